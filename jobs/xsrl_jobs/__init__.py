@@ -1,0 +1,1 @@
+"""The Spark stages, the pipeline that orders them, and the command line."""

@@ -1,0 +1,89 @@
+"""The `xsrl` command's arguments and exit status. What each command does is in `commands`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from xsrl_core.errors import InputError
+
+FORMATS = ("conll09", "up1", "up1-english", "conllup", "jsonl", "parquet")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="xsrl", description="A proposition bank and a labeller for any language."
+    )
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, help: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=help, description=help)
+
+    demo = command("demo", "run the whole pipeline on a small bundled sample")
+    demo.add_argument("out", metavar="DIR", help="the run folder")
+
+    run = command("run", "run or resume a recipe")
+    run.add_argument("recipe", metavar="RECIPE", help="a TOML file")
+    run.add_argument("--out", metavar="DIR", required=True, help="the run folder")
+
+    for runner in (demo, run):
+        runner.add_argument(
+            "--set", metavar="KEY=VALUE", action="append", default=[], help="override a setting"
+        )
+        runner.add_argument("--until", metavar="STAGE", help="stop after this stage")
+    run.add_argument("--dry-run", action="store_true", help="list what would run, and stop")
+
+    align = command("align", "word-align parallel text: Pharaoh links, a line for each input line")
+    align.add_argument("pairs", metavar="PAIRS", nargs="+", help="a TSV or ||| file, or two files")
+    align.add_argument("--one-to-one", action="store_true", help="the links that projection uses")
+    align.add_argument(
+        "--languages", nargs=2, default=["en", "xx"], metavar="LANG", help="for tokenising"
+    )
+    align.add_argument("--tokens", metavar="FILE", help="also write the tokens that links count")
+    saved = align.add_mutually_exclusive_group()
+    saved.add_argument("--aligner", metavar="DIR", help="use a saved aligner, and train none")
+    saved.add_argument("--save-aligner", metavar="DIR", help="keep the trained aligner")
+
+    label = command("label", "label raw text or a proposition file")
+    label.add_argument("model", metavar="MODEL", help="a model's folder, as DIR/models/LANG")
+    label.add_argument("input", metavar="INPUT")
+    label.add_argument("--given", choices=("predicates", "senses"), help="keep the input's own")
+    label.add_argument("--to", choices=FORMATS, help="default: the input's; for text, jsonl")
+
+    for reader in (align, label):
+        reader.add_argument(
+            "--tokenized", action="store_true", help="a sentence a line, spaces between tokens"
+        )
+
+    score = command("score", "score a system's file against gold")
+    score.add_argument("gold", metavar="GOLD")
+    score.add_argument("system", metavar="SYSTEM")
+    score.add_argument("--json", action="store_true", help="print every figure as JSON")
+
+    convert = command("convert", "convert between proposition formats")
+    convert.add_argument("input", metavar="INPUT")
+    convert.add_argument("--to", choices=FORMATS, required=True)
+
+    for writer in (align, label, convert):
+        writer.add_argument("-o", "--output", default="-", help="default: standard output")
+
+    command("install-horovod", "build Horovod for this environment, once")
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(parser().parse_args(argv))
+    from xsrl_jobs import commands
+
+    try:
+        getattr(commands, arguments.pop("command").replace("-", "_"))(**arguments)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"xsrl: {error}", file=sys.stderr)
+        return 1 if isinstance(error, ChildProcessError) else 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,133 @@
+"""What each command does. Each imports what it needs itself, so that none waits for Spark."""
+
+from __future__ import annotations
+
+import importlib.util
+import json as json_format
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from typing import IO, Literal, TypeVar
+
+from tqdm import tqdm
+
+from xsrl_core import storage
+from xsrl_core.errors import InputError
+
+T = TypeVar("T")
+
+
+def run(recipe: str, out: str, set: list[str], until: str | None, dry_run: bool = False) -> None:
+    from xsrl_core.recipe import load
+
+    settings = load(recipe, set)
+    _require_spark()
+    from xsrl_jobs import pipeline, report
+
+    if dry_run:
+        print(*pipeline.dry_run(settings, out, until), sep="\n")
+    else:
+        print(*report.headlines(pipeline.run(settings, out, until)), sep="\n", end="\n")
+        print(f"Report: {storage.join(out, 'report.html')}", file=sys.stderr)
+
+
+def demo(out: str, set: list[str], until: str | None) -> None:
+    _require_spark()
+    from xsrl_jobs import pipeline
+    from xsrl_jobs.demo import sample
+
+    pipeline.claim(storage.absolute(out))
+    run(sample.write(storage.join(out, "sample")), out, set, until)
+
+
+def align(
+    pairs: list[str],
+    output: str,
+    tokenized: bool,
+    one_to_one: bool,
+    languages: list[str],
+    tokens: str | None,
+    aligner: str | None,
+    save_aligner: str | None,
+) -> None:
+    from xsrl_core.alignment import standalone
+    from xsrl_core.alignment.counts import Counts
+
+    if len(pairs) > 2:
+        raise InputError("give one file of pairs, or an English file and its translation.")
+    saved = Counts.load(aligner) if aligner else None
+    with ExitStack() as stack:
+        links_file = stack.enter_context(_output(output, *pairs))
+        tokens_file = stack.enter_context(_output(tokens, output, *pairs)) if tokens else None
+        bitexts, skipped = standalone.read(pairs, None if tokenized else languages, tokens_file)
+        counts = saved or standalone.train(bitexts)
+        if save_aligner:
+            counts.save(save_aligner)
+        standalone.write_links(counts, bitexts, one_to_one, links_file)
+    reasons = "".join(f"; {count:,} without links: {why}" for why, count in skipped.items())
+    print(f"{sum(map(len, bitexts)):,} lines{reasons}", file=sys.stderr)
+
+
+def label(
+    model: str,
+    input: str,
+    output: str,
+    given: Literal["predicates", "senses"] | None,
+    to: str | None,
+    tokenized: bool,
+) -> None:
+    from xsrl_core.corpus import formats
+    from xsrl_core.models import folder
+    from xsrl_core.models.labeller import label_entries
+    from xsrl_core.text import raw
+
+    source = formats.detect(input)
+    if source == "text" and given:
+        raise InputError(f"{input}: plain text has no {given} to give. Leave out --given.")
+    labeller, language = folder.load(model)
+    entries = (
+        map(formats.Entry, raw.read(input, language, tokenized))
+        if source == "text"
+        else formats.read(input, source)
+    )
+    target = formats.named(to) if to else formats.for_output(source, output)
+    with _output(output, input) as file:
+        formats.write(_counted(label_entries(labeller, entries, given)), file, target)
+
+
+def score(gold: str, system: str, json: bool) -> None:
+    from xsrl_core.scoring import scorer, table
+
+    scores = scorer.score_files(gold, system)
+    print(json_format.dumps(scores, indent=1) if json else table.render(scores))
+
+
+def convert(input: str, output: str, to: str) -> None:
+    from xsrl_core.corpus import formats
+
+    with _output(output, input) as file:
+        formats.write(_counted(formats.read(input)), file, formats.named(to))
+
+
+def install_horovod() -> None:
+    from xsrl_train.install_horovod import install
+
+    print(f"Installed {install()}", file=sys.stderr)
+
+
+def _require_spark() -> None:
+    if not all(map(importlib.util.find_spec, ("pyspark", "gensim", "jinja2"))):
+        raise InputError('recipes need Spark. In xsrl\'s folder: pip install ".[all]"')
+
+
+def _output(path: str, *inputs: str) -> AbstractContextManager[IO[bytes]]:
+    if path == "-":
+        return nullcontext(sys.stdout.buffer)
+    if os.path.realpath(path) in map(os.path.realpath, inputs):
+        raise InputError(f"{path}: this command also uses it otherwise. Write to another file.")
+    return storage.writing(path)
+
+
+def _counted(sentences: Iterable[T]) -> Iterable[T]:
+    return tqdm(sentences, unit=" sentences", disable=None, leave=False, delay=1)

@@ -1,0 +1,1 @@
+"""The sample and the recipe that `xsrl demo` runs."""

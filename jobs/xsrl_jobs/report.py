@@ -1,0 +1,63 @@
+"""What a run says of itself: `summary.json`, `report.html` and a few lines on the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import resources
+from typing import Any
+
+import jinja2
+
+from xsrl_core.settings import Recipe
+from xsrl_jobs.stage import Figures, Stage
+
+FORMAT = 1
+
+
+def summarize(recipe: Recipe, stages: list[Stage], folder: str) -> dict[str, Any]:
+    listed: dict[str, Figures] = {}
+    languages: dict[str, Figures] = {}
+    for stage in stages:
+        assert stage.output is not None
+        figures = dict(stage.output.figures)
+        language = languages.setdefault(stage.language, {})
+        if stage.kind == "train":
+            language["model"] = f"models/{stage.language}"
+        if stage.kind == "export":
+            language["propbank"] = f"propbank/{stage.language}"
+        language |= {
+            key: figures.pop(key) for key in ("roles_limited_to", "scores") if key in figures
+        }
+        listed[stage.name] = {"folder": stage.output.folder.removeprefix(f"{folder}/"), **figures}
+    # Spark's settings stay out: they may hold credentials.
+    settings = recipe.model_dump(exclude={"cluster"})
+    return {"format": FORMAT, "languages": languages, "stages": listed, "recipe": settings}
+
+
+def html(summary: dict[str, Any]) -> str:
+    template = resources.files("xsrl_jobs").joinpath("report.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(template).render(summary, dropped=dropped)
+
+
+def dropped(figures: Figures) -> str:
+    counts = figures.get("dropped", {}).items()
+    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts if count)
+
+
+def outcome(figures: Figures) -> str:
+    done = f"{figures['rows']:,} rows in {figures['seconds']:.0f} s"
+    return f"{done}; dropped {dropped(figures)}" if dropped(figures) else done
+
+
+def headlines(summary: dict[str, Any]) -> Iterator[str]:
+    for code, language in summary["languages"].items():
+        limit = ", roles limited to the dev set's" if language.get("roles_limited_to") else ""
+        for split, scores in language.get("scores", {}).items():
+            ours, floor = scores["gold_senses"], scores["no_arguments"]
+            yield (
+                f"{code} {split.replace('_', ' ')}: "
+                f"conll09 F1 {ours['conll09']['labelled']['f1']:.2f} "
+                f"({floor['conll09']['labelled']['f1']:.2f} with no arguments), "
+                f"arguments F1 {ours['arguments']['labelled']['f1']:.2f}; gold senses{limit}"
+            )

@@ -1,0 +1,97 @@
+"""A stage: a function from its inputs and settings to a folder, known by their fingerprint."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+from xsrl_core import manifest, storage
+from xsrl_core.manifest import Output
+from xsrl_core.settings import Settings
+from xsrl_jobs.spark import Spark, input_errors
+
+Figures = dict[str, Any]
+
+
+class Files(list[str]):
+    """Files from outside the run. Their sizes and times count toward a fingerprint."""
+
+    @classmethod
+    def matching(cls, *patterns: str | None) -> Files:
+        return cls(storage.expand([pattern for pattern in patterns if pattern]))
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Where a stage runs. Nothing here may change its result."""
+
+    folder: str  # new and empty
+    home: str  # shared by all attempts with this fingerprint
+    store: str
+    spark: Spark
+
+    def path(self, *names: str) -> str:
+        return storage.join(self.folder, *names)
+
+
+class Stage:
+    """`module.run(attempt, **arguments)`, with each stage among the arguments given as its output.
+
+    The fingerprint covers every argument, so none that matters can be forgotten.
+    """
+
+    def __init__(self, module: ModuleType, language: str, /, **arguments: Any) -> None:
+        self.module, self.language, self.arguments = module, language, arguments
+        self.kind = module.__name__.rpartition(".")[2].rstrip("_")
+        self.name = f"{self.kind}-{language}"
+        self.output: Output | None = None
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        return {name: _describe(value) for name, value in self.arguments.items()}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        described = json.dumps([self.kind, self.module.VERSION, self.inputs], sort_keys=True)
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+    def home(self, run_folder: str) -> str:
+        return storage.join(run_folder, "stages", self.name, self.fingerprint)
+
+    def find(self, run_folder: str) -> Output | None:
+        """Take up the output of an earlier run, if there is a whole one."""
+        self.output = manifest.current(self.home(run_folder))
+        return self.output
+
+    def run(self, run_folder: str, store: str, spark: Spark) -> Output:
+        home = self.home(run_folder)
+        attempt = Attempt(manifest.new_attempt(home), home, store, spark)
+        arguments = {k: v.output if isinstance(v, Stage) else v for k, v in self.arguments.items()}
+        started = time.monotonic()
+        with input_errors():
+            figures = self.module.run(attempt, **arguments)
+        figures["seconds"] = round(time.monotonic() - started, 1)
+        self.output = Output.seal(
+            attempt.folder,
+            figures,
+            stage=self.name,
+            version=self.module.VERSION,
+            inputs=self.inputs,
+        )
+        manifest.make_current(home, self.output)
+        return self.output
+
+
+def _describe(value: Any) -> Any:
+    if isinstance(value, Stage):
+        return f"{value.name}/{value.fingerprint}"
+    if isinstance(value, Files):
+        return [storage.stamp(path) for path in value]
+    if isinstance(value, list):
+        return [_describe(item) for item in value]
+    return value.model_dump() if isinstance(value, Settings) else value

@@ -1,0 +1,1 @@
+"""One module for each stage: a `run` function and a `VERSION` to raise when its results change."""

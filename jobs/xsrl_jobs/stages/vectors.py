@@ -1,0 +1,106 @@
+"""Vectors: the fixed word vectors, loaded from a file or trained by word2vec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import functions as F
+
+from xsrl_core import storage
+from xsrl_core.corpus import parallel, schemas
+from xsrl_core.errors import InputError
+from xsrl_core.manifest import Output
+from xsrl_core.models.vectors import WordVectors
+from xsrl_core.settings import Vectors
+from xsrl_core.text import normalize, tokenizer
+from xsrl_jobs import tables
+from xsrl_jobs.stage import Attempt, Figures, Files
+
+VERSION = 1
+
+FILE = "vectors.safetensors"
+# A narrow window groups words by their grammar, which is what roles turn on.
+WINDOW = 2
+_TOKENS = pa.schema({"tokens": schemas.WORDS})
+
+
+def run(
+    attempt: Attempt,
+    language: str,
+    settings: Vectors,
+    file: Files,
+    corpus: Output,
+    text: Files,
+    pairs: Files,
+    seed: int,
+) -> Figures:
+    if file:
+        vectors = WordVectors.read_text(file[0], settings.max_words)
+    else:
+        _write_text(attempt, language, corpus, text, pairs)
+        files = [attempt.path("text", name) for name in storage.sizes(attempt.path("text"))]
+        vectors = _word2vec(_Sentences(files), settings, seed)
+    vectors.save(attempt.path(FILE))
+    return {"rows": len(vectors.words)}
+
+
+def _write_text(attempt: Attempt, language: str, corpus: Output, text: Files, pairs: Files) -> None:
+    """The distinct sentences of all sources, in an order that is shuffled by their content."""
+
+    def lines(path: str) -> Iterator[tables.Row]:
+        if path not in pairs:
+            return ({"text": line} for line in storage.lines(path))
+        side = "english" if language == "en" else "translation"
+        return ({"text": getattr(pair, side)} for pair in parallel.read([path]))
+
+    def tokenize(rows: Iterator[tables.Row]) -> Iterator[tables.Row]:
+        return ({"tokens": tokenizer.for_language(language)(row["text"])} for row in rows)
+
+    spark = attempt.spark
+    own = corpus.table("pairs") or corpus.table("train")
+    sentences = tables.read(spark.session, own).select("tokens")
+    if text or pairs:
+        raw = tables.from_each(spark.session, text + pairs, lines, pa.schema({"text": pa.string()}))
+        sentences = sentences.union(
+            tables.map_rows(raw.repartition(spark.partitions), tokenize, _TOKENS)
+        )
+    tables.write(sentences.distinct().orderBy(F.xxhash64("tokens")), attempt.path("text"))
+
+
+@dataclass
+class _Sentences:
+    """Streams the text from Parquet, as often as Gensim asks."""
+
+    files: list[str]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for path in self.files:
+            with storage.reading(path) as file:
+                for batch in pq.ParquetFile(file).iter_batches(tables.ROWS_PER_BATCH):
+                    for tokens in batch["tokens"].to_pylist():
+                        yield list(map(normalize.word, tokens))
+
+
+def _word2vec(sentences: _Sentences, settings: Vectors, seed: int) -> WordVectors:
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(
+        vector_size=settings.size,
+        sg=1,
+        window=WINDOW,
+        min_count=settings.min_count,
+        max_final_vocab=settings.max_words,
+        max_vocab_size=50 * settings.max_words,  # bounds the memory that counting takes
+        workers=settings.threads,
+        seed=seed,
+    )
+    model.build_vocab(sentences)
+    if not len(model.wv):
+        raise InputError(
+            f"no word occurs {settings.min_count} times. Give more text, or lower vectors.min_count."
+        )
+    model.train(sentences, total_examples=model.corpus_count, epochs=settings.epochs)
+    return WordVectors(model.wv.index_to_key, model.wv.vectors)

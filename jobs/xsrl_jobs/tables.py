@@ -1,0 +1,103 @@
+"""The few ways in which stages read, transform and write tables."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from xsrl_core.batching import batches
+
+T = TypeVar("T")
+Row = dict[str, Any]
+
+ROWS_PER_BATCH = 5000
+
+
+def _url(path: str) -> str:
+    # A bare path would mean the cluster's default file system to Spark, and a local one to us.
+    return path if "://" in path else f"file://{path}"
+
+
+def read(session: SparkSession, files: Sequence[str]) -> DataFrame:
+    literal = (re.sub(r"([\[\]{}*?\\])", r"\\\1", _url(file)) for file in files)  # not as globs
+    return session.read.parquet(*literal)
+
+
+def write(frame: DataFrame, folder: str) -> None:
+    frame.write.parquet(_url(folder))
+
+
+def content_id(*token_columns: str) -> Column:
+    """A hash of sentences' tokens, by which they are joined, stored and sampled."""
+    return F.md5(F.concat_ws("\n", *(F.concat_ws("\t", column) for column in token_columns)))
+
+
+def in_sample(share: float, purpose: str, *columns: str) -> Column:
+    """Chooses by content, so that a sample stays put as its input grows."""
+    return F.pmod(F.xxhash64(F.lit(purpose), *columns), F.lit(2**32)) < share * 2**32
+
+
+def count_by(frame: DataFrame, column: str) -> dict[Any, int]:
+    return dict(sorted(frame.groupBy(column).count().collect(), key=lambda row: str(row[0])))
+
+
+def map_batches(
+    frame: DataFrame,
+    function: Callable[[Iterator[pa.RecordBatch]], Iterable[pa.RecordBatch]],
+    schema: pa.Schema,
+) -> DataFrame:
+    return frame.mapInArrow(lambda stream: iter(function(stream)), from_arrow_schema(schema))
+
+
+def map_rows(
+    frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: pa.Schema
+) -> DataFrame:
+    """Stream each partition through a function of plain Python rows, an Arrow batch at a time."""
+
+    def through(stream: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        rows = function(row for batch in stream for row in batch.to_pylist())
+        return (pa.RecordBatch.from_pylist(some, schema) for some in batches(rows, ROWS_PER_BATCH))
+
+    return map_batches(frame, through, schema)
+
+
+def from_each(
+    session: SparkSession, items: Sequence[T], rows: Callable[[T], Iterable[Row]], schema: pa.Schema
+) -> DataFrame:
+    """A task for each item. Files are read this way so that errors can name their line."""
+    numbers = session.range(len(items), numPartitions=len(items))
+    return map_rows(numbers, lambda ids: (r for i in ids for r in rows(items[i["id"]])), schema)
+
+
+def map_buckets(
+    frame: DataFrame,
+    order: Column,
+    buckets: int,
+    function: Callable[[int, pa.Table], pa.Table],
+    schema: pa.Schema,
+) -> DataFrame:
+    """Call a function on each numbered bucket of rows.
+
+    The integer `order` alone decides a row's bucket and its place there, so partitioning does not.
+    """
+
+    def on_bucket(key: tuple[pa.Scalar, ...], table: pa.Table) -> pa.Table:
+        return function(key[0].as_py(), table.sort_by("_order").drop_columns(["_order", "_bucket"]))
+
+    return (
+        frame.withColumns({"_order": order, "_bucket": F.pmod(order, F.lit(buckets))})
+        .repartition(buckets, "_bucket")
+        .groupBy("_bucket")
+        .applyInArrow(on_bucket, from_arrow_schema(schema))
+    )
+
+
+def parts(rows: int, rows_per_part: int) -> int:
+    return max(math.ceil(rows / rows_per_part), 1)

@@ -1,0 +1,104 @@
+"""Build Horovod's last release against the installed PyTorch, once, and cache the wheel."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import tempfile
+import zipfile
+from importlib import metadata
+from pathlib import Path
+
+import platformdirs
+
+from xsrl_core import storage
+from xsrl_core.errors import InputError
+
+VERSION = "0.28.1"
+SHA256 = "92a43f5a94c43907a56805bad15f19700c62ffc83b7ca483f9e104e229f67ef0"
+
+# The release asks for C++11 and C++14; today's PyTorch headers need newer standards.
+PATCHES = (
+    ("CMakeLists.txt", "CMAKE_CXX_STANDARD 14", "CMAKE_CXX_STANDARD 17"),
+    ("horovod/torch/CMakeLists.txt", "CMAKE_CXX_STANDARD 14", "CMAKE_CXX_STANDARD 20"),
+    ("third_party/gloo/CMakeLists.txt", "-std=c++11", "-std=c++17"),
+)
+BUILD_SETTINGS = {
+    "HOROVOD_WITH_PYTORCH": "1",
+    "HOROVOD_WITH_GLOO": "1",
+    "HOROVOD_WITHOUT_MPI": "1",
+    "HOROVOD_WITHOUT_TENSORFLOW": "1",
+    "HOROVOD_WITHOUT_MXNET": "1",
+    # Newer libstdc++ no longer includes this header on Gloo's behalf.
+    "CXXFLAGS": "-include cstdint",
+}
+
+
+def install() -> Path:
+    """Install the wheel that fits this Python and PyTorch, building it if the cache has none."""
+    abi = f"{sysconfig.get_config_var('SOABI')}-torch{metadata.version('torch')}"
+    cache = platformdirs.user_cache_path("xsrl") / "horovod" / abi
+    wheel = next(cache.glob("horovod-*.whl"), None) or _build(cache)
+    _pip("install", "--no-deps", "--force-reinstall", str(wheel))
+    return wheel
+
+
+def _build(cache: Path) -> Path:
+    if not shutil.which(os.environ.get("CXX", "c++")):
+        raise InputError(
+            "Horovod needs a C++ compiler. Install one: `sudo apt-get install g++` "
+            "(macOS: `xcode-select --install`)."
+        )
+    print(f"Building Horovod {VERSION}, once; this takes about five minutes.", file=sys.stderr)
+    # Not in the cache: Horovod's build reads its own path as a regular expression, and "+cpu"
+    # in it would send the library astray.
+    with tempfile.TemporaryDirectory() as scratch:
+        source = _fetch_source(Path(scratch))
+        for name, old, new in PATCHES:
+            file = source / name
+            file.write_text(file.read_text().replace(old, new))
+        _pip("wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", scratch, str(source))
+        built = next(Path(scratch).glob("horovod-*.whl"))
+        check_wheel(built)
+        storage.copy(str(built), str(cache / built.name))
+        return cache / built.name
+
+
+def check_wheel(wheel: Path) -> None:
+    """The build can succeed and still misplace its library; such a wheel must not be cached."""
+    with zipfile.ZipFile(wheel) as archive:
+        if not any(name.startswith("horovod/torch/mpi_lib") for name in archive.namelist()):
+            raise InputError(
+                "Horovod was built without its PyTorch library. Set TMPDIR to a folder whose "
+                "path holds only letters and digits, and try again."
+            )
+
+
+def _fetch_source(folder: Path) -> Path:
+    """Let pip fetch the archive, so that the user's index applies and the checksum is enforced."""
+    requirement = folder / "requirement.txt"
+    requirement.write_text(f"horovod=={VERSION} --hash=sha256:{SHA256}\n")
+    _pip("download", "--no-deps", "--no-build-isolation", "-r", str(requirement), "-d", str(folder))
+    with tarfile.open(folder / f"horovod-{VERSION}.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / f"horovod-{VERSION}"
+
+
+def _pip(*arguments: str) -> None:
+    # The environment's own CMake comes first: Horovod's build files predate CMake 4.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    jobs = {"MAKEFLAGS": f"-j{os.cpu_count()}"}
+    result = subprocess.run(
+        [sys.executable, "-m", "pip", *arguments],
+        env=jobs | os.environ | BUILD_SETTINGS | {"PATH": path},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    if result.returncode:
+        raise InputError(f"`pip {arguments[0]}` failed for Horovod:\n{result.stdout[-4000:]}")

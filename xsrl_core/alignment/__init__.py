@@ -1,0 +1,1 @@
+"""Word alignment by two hidden Markov models that are trained to agree."""

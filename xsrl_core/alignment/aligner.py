@@ -1,0 +1,129 @@
+"""The aligner: two directional models that share one table, trained by agreement.
+
+After Liang, Taskar and Klein (2006), a word pair's expected count is the product of the two
+directions' posteriors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from xsrl_core.alignment import links
+from xsrl_core.alignment.bitext import NULL, Bitext, Side
+from xsrl_core.alignment.counts import ONE, Counts
+from xsrl_core.alignment.hmm import forward_backward, ibm1, kernel
+from xsrl_core.alignment.lexicon import Lexicon, emissions, estimate, pair_key
+
+# Whether each round uses the HMM. More rounds do not lower the error rate.
+ROUNDS = (False, True, True, True)
+# Smaller counts are not recorded. The table stays small, and a pair can return in a later round.
+MIN_COUNT = 1e-3
+CELLS_PER_PIECE = 4_000_000
+
+
+def train(count_all: Callable[[Counts, bool], Counts]) -> Counts:
+    """`count_all(table, use_hmm)` adds up `Aligner(table).count` over a corpus, wherever it is."""
+    table = Counts()
+    for use_hmm in ROUNDS:
+        table = count_all(table, use_hmm)
+    return table
+
+
+class Aligner:
+    def __init__(self, table: Counts) -> None:
+        self.lexicon = estimate(table)
+
+    def count(self, bitext: Bitext, use_hmm: bool) -> Counts:
+        def count_piece(piece: Bitext) -> Counts:
+            room = 3 * int(piece.cells().sum())  # pages that are never written cost nothing
+            keys, counts = np.empty(room, np.uint64), np.empty(room, np.int64)
+            used = _count(self.lexicon, piece.source, piece.target, use_hmm, keys, counts)
+            return Counts.tally(keys[:used], counts[:used])
+
+        return Counts.sum(map(count_piece, bitext.pieces(CELLS_PER_PIECE)))
+
+    def align(self, bitext: Bitext) -> pa.ListArray:
+        """Each pair's links, as `schemas.LINKS`."""
+        # A word's posteriors add up to 1, which bounds its links.
+        room = int((len(bitext.source.stems) + len(bitext.target.stems)) / links.JOINED)
+        lengths = np.zeros(len(bitext), np.int64)
+        found = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
+        used = _align(self.lexicon, bitext.source, bitext.target, lengths, *found)
+        return links.column(lengths, *(array[:used] for array in found))
+
+
+@kernel
+def _posteriors(
+    lexicon: Lexicon, source: np.ndarray, target: np.ndarray, use_hmm: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    of_source, source_null, of_target, target_null = emissions(lexicon, source, target)
+    if use_hmm:
+        return forward_backward(of_source, source_null), forward_backward(of_target, target_null)
+    return ibm1(of_source, source_null), ibm1(of_target, target_null)
+
+
+@kernel
+def _sentence(side: Side, number: int) -> np.ndarray:
+    return side.stems[side.starts[number] : side.starts[number + 1]]
+
+
+@kernel
+def _count(
+    lexicon: Lexicon,
+    sources: Side,
+    targets: Side,
+    use_hmm: bool,
+    keys: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    used = 0
+    for pair in range(len(sources.starts) - 1):
+        source, target = _sentence(sources, pair), _sentence(targets, pair)
+        if len(source) == 0 or len(target) == 0:
+            continue
+        of_source, of_target = _posteriors(lexicon, source, target, use_hmm)
+        # What is left of a word after its links is its count with NULL.
+        target_left = np.full(len(target), ONE)
+        for i in range(len(source)):
+            source_left = ONE
+            for j in range(len(target)):
+                expected = of_source[i, j] * of_target[j, i]
+                if expected > MIN_COUNT:
+                    keys[used], counts[used] = pair_key(source[i], target[j]), int(expected * ONE)
+                    source_left -= counts[used]
+                    target_left[j] -= counts[used]
+                    used += 1
+            keys[used], counts[used] = pair_key(source[i], NULL), max(source_left, 0)
+            used += 1
+        for j in range(len(target)):
+            keys[used], counts[used] = pair_key(NULL, target[j]), max(target_left[j], 0)
+            used += 1
+    return used
+
+
+@kernel
+def _align(
+    lexicon: Lexicon,
+    sources: Side,
+    targets: Side,
+    lengths: np.ndarray,
+    source_of: np.ndarray,
+    target_of: np.ndarray,
+    confidence_of: np.ndarray,
+) -> int:
+    used = 0
+    for pair in range(len(lengths)):
+        source, target = _sentence(sources, pair), _sentence(targets, pair)
+        if len(source) == 0 or len(target) == 0:
+            continue
+        confidence = links.choose(*_posteriors(lexicon, source, target, np.bool_(True)))
+        for i in range(len(source)):
+            for j in range(len(target)):
+                if confidence[i, j] > 0:
+                    source_of[used], target_of[used], confidence_of[used] = i, j, confidence[i, j]
+                    lengths[pair] += 1
+                    used += 1
+    return used

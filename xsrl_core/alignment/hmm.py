@@ -1,0 +1,98 @@
+"""Link posteriors in one direction, by the HMM of Vogel, Ney and Tillmann (1996) or by IBM 1.
+
+Word `j` of one sentence is emitted by word `i` of the other with weight `emission[j, i]`, or by no
+word with weight `null[j]`. Both functions return `posterior[j, i]`.
+"""
+
+from __future__ import annotations
+
+import numba
+import numpy as np
+
+kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+f32 = np.float32
+
+# A jump of d words weighs JUMPS[REACH + d] + FLOOR. Past REACH all jumps weigh alike, which makes
+# a step linear in the sentence's length, where the usual HMM's is quadratic.
+REACH = 7
+FLOOR = f32(0.002)
+_FADE = 0.55 ** np.arange(REACH)
+JUMPS = np.concatenate([0.06 * _FADE[::-1], [0.12, 0.45], 0.13 * _FADE[:-1]]).astype(f32)
+_JUMPS_REVERSED = JUMPS[::-1].copy()
+# How strongly IBM 1 prefers links near the diagonal.
+TENSION = f32(4)
+
+
+@numba.njit(inline="always")
+def _spread(padded: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """out[i] = sum over k of values[k] * weight(k - i), with REACH zeros around the values."""
+    far = f32(0)
+    for i in range(len(out)):
+        far += padded[i + REACH] * FLOOR
+    for i in range(len(out)):
+        total = far
+        for d in range(2 * REACH + 1):
+            total += weights[d] * padded[i + d]
+        out[i] = total
+
+
+@kernel
+def forward_backward(emission: np.ndarray, null: np.ndarray) -> np.ndarray:
+    """A null link keeps the position. A position's null and real states then have the same
+    future, so one number for each position carries both."""
+    steps, n = emission.shape
+    posterior = np.empty((steps, n), f32)
+    padded = np.zeros(n + 2 * REACH, f32)
+    state, reached, norm = np.empty(n, f32), np.empty(n, f32), np.empty(n, f32)
+    scale = np.empty(steps, f32)
+
+    for i in range(n):
+        padded[i + REACH] = 1
+    _spread(padded, JUMPS, norm)
+    start_total = f32(0)
+    for i in range(n):
+        norm[i] = f32(1) / norm[i]
+        state[i] = FLOOR + (JUMPS[REACH + 1 + i] if i < REACH else f32(0))  # a jump from -1
+        start_total += state[i]
+    for i in range(n):
+        reached[i] = state[i] = state[i] / start_total
+
+    for j in range(steps):
+        total = f32(0)
+        for i in range(n):
+            posterior[j, i] = reached[i] * emission[j, i]
+            state[i] = posterior[j, i] + state[i] * null[j]
+            total += state[i]
+        scale[j] = f32(1) / total
+        for i in range(n):
+            state[i] *= scale[j]
+            padded[i + REACH] = state[i] * norm[i]
+        _spread(padded, _JUMPS_REVERSED, reached)
+
+    for i in range(n):
+        state[i] = 1
+    for j in range(steps - 1, -1, -1):
+        for i in range(n):
+            state[i] *= scale[j]
+            posterior[j, i] *= state[i]
+            padded[i + REACH] = state[i] * emission[j, i]
+        _spread(padded, JUMPS, reached)
+        for i in range(n):
+            state[i] = reached[i] * norm[i] + state[i] * null[j]
+    return posterior
+
+
+@kernel
+def ibm1(emission: np.ndarray, null: np.ndarray) -> np.ndarray:
+    steps, n = emission.shape
+    posterior = np.empty((steps, n), f32)
+    for j in range(steps):
+        place, total = f32((j + 0.5) / steps), f32(0)
+        for i in range(n):
+            distance = f32(1) + TENSION * abs((f32(i) + f32(0.5)) / f32(n) - place)
+            prior = f32(1) / (distance * distance)
+            posterior[j, i] = prior * emission[j, i]
+            total += posterior[j, i] + prior * null[j]
+        for i in range(n):
+            posterior[j, i] /= total
+    return posterior

@@ -1,0 +1,1 @@
+"""Records, their tables and their file formats."""

@@ -1,0 +1,168 @@
+"""Proposition files in any format: CoNLL layouts, JSON Lines and Parquet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import ValidationError
+
+from xsrl_core import storage
+from xsrl_core.batching import batches
+from xsrl_core.corpus import conll, layouts, schemas
+from xsrl_core.corpus.layouts import Layout
+from xsrl_core.corpus.records import Sentence, short_role
+from xsrl_core.errors import InputError
+
+# A CoNLL layout, or "jsonl", "parquet" or "text".
+Format = Layout | str
+
+_SUFFIXES: dict[str, Format] = {
+    "conll": layouts.CONLL09,
+    "conllu": layouts.UP1,
+    "jsonl": "jsonl",
+    "parquet": "parquet",
+    **layouts.LAYOUTS,
+}
+_NOT_A_CELL = re.compile(r"[\t\n]|^\s*$")
+_ROWS_PER_BATCH = 5000
+
+
+@dataclass
+class Entry:
+    """A sentence, where it came from, and its rows if that was a CoNLL file."""
+
+    sentence: Sentence
+    place: str = ""
+    sheet: conll.Sheet | None = None
+
+
+def named(name: str) -> Format:
+    return layouts.LAYOUTS.get(name, name)
+
+
+def for_output(source: Format, path: str) -> Format:
+    """What labelled input is written as: its own format, unless the name is of another family."""
+    suffix = storage.uncompressed_name(path).rpartition(".")[2].lower()
+    asked = _SUFFIXES.get(suffix)
+    if asked is None or (isinstance(asked, Layout) and isinstance(source, Layout)):
+        return "jsonl" if source == "text" else source
+    return asked
+
+
+def detect(path: str) -> Format:
+    """A file's format, by its content."""
+    if storage.is_folder(path):
+        return "parquet"
+    with storage.reading(path) as file:
+        if file.read(4) == b"PAR1":
+            return "parquet"
+    for line in storage.lines(path):
+        if re.match(r'\s*\{\s*"', line):
+            return "jsonl"
+        if layouts.HEADER.match(line) or re.match(r"1(-\d+)? *\t.*\t", line):
+            return layouts.detect(path)
+        if line.strip() and not line.startswith("#"):
+            break
+    return "text"
+
+
+def read(path: str, format: Format | None = None) -> Iterator[Entry]:
+    format = format or detect(path)
+    if format == "jsonl":
+        for number, line in enumerate(storage.lines(path), 1):
+            if line.strip():
+                yield _checked(line, f"{path}, line {number}")
+    elif format == "parquet":
+        yield from _read_parquet(path)
+    else:
+        # What looks like text is read as CoNLL too, to name the line that is not.
+        layout = format if isinstance(format, Layout) else layouts.UP1
+        for sentence, sheet in conll.read(path, layout):
+            yield Entry(sentence, f"{path}, line {sheet.word_lines[0]}", sheet)
+
+
+def sentences(paths: Iterable[str]) -> Iterator[Sentence]:
+    return (entry.sentence for path in paths for entry in read(path))
+
+
+def write(entries: Iterable[Entry], file: IO[bytes], format: Format) -> None:
+    if isinstance(format, Layout):
+        if format.header:
+            file.write(f"{format.header}\n".encode())
+        for entry in entries:
+            file.write(conll.render(entry.sentence, entry.sheet, format).encode())
+    elif format == "parquet":
+        with pq.ParquetWriter(file, schemas.PROPOSITIONS) as writer:
+            for batch in batches(entries, _ROWS_PER_BATCH):
+                writer.write_batch(schemas.to_batch(entry.sentence for entry in batch))
+    else:
+        for entry in entries:
+            file.write(schemas.codec().dump_json(entry.sentence, exclude_none=True) + b"\n")
+
+
+def _read_parquet(path: str) -> Iterator[Entry]:
+    parts = [storage.join(path, "*.parquet")] if storage.is_folder(path) else [path]
+    for part in storage.expand(parts):
+        with storage.reading(part) as file:
+            try:
+                table = pq.ParquetFile(file)
+            except pa.ArrowInvalid as error:
+                raise InputError(f"{part}: not a whole Parquet file ({error})") from None
+            if version := (table.schema_arrow.metadata or {}).get(b"xsrl_format"):
+                storage.check_format(part, int(version), schemas.FORMAT)
+            rows = (row for b in table.iter_batches(_ROWS_PER_BATCH) for row in b.to_pylist())
+            for number, row in enumerate(rows, 1):
+                known = {name: value for name, value in row.items() if value is not None}
+                yield _checked(known, f"{part}, row {number}")
+
+
+def _checked(record: str | dict[str, object], place: str) -> Entry:
+    codec = schemas.codec()
+    try:
+        parse = codec.validate_json if isinstance(record, str) else codec.validate_python
+        sentence = parse(record)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"])) or "record"
+        raise InputError(f"{place}: {name}: {first['msg']}. See docs/formats.md.") from None
+    if problem := _problem(sentence):
+        raise InputError(f"{place}: {problem}. See docs/formats.md.")
+    sentence.predicates.sort(key=lambda predicate: predicate.position)
+    for predicate in sentence.predicates:
+        if predicate.verbal is None:
+            predicate.verbal = sentence.is_verbal(predicate.position)
+        for argument in predicate.arguments:
+            argument.role = short_role(argument.role)
+    return Entry(sentence, place)
+
+
+def _problem(s: Sentence) -> str | None:
+    """What a record's types allow but its meaning does not."""
+    length = len(s.tokens)
+    arguments = [argument for predicate in s.predicates for argument in predicate.arguments]
+    predicates = [predicate.position for predicate in s.predicates]
+    positions = [*predicates, *(a.position for a in arguments)]
+    columns = [c for c in (s.tokens, s.lemmas, s.tags, s.fine_tags, s.features, s.relations) if c]
+    labels = [a.role for a in arguments] + [p.roleset for p in s.predicates if p.roleset]
+    if not length:
+        return "the sentence has no tokens"
+    if any(not 0 <= p < length for p in (*positions, *s.unknown_roles, *s.unknown_predicates)):
+        return f"a position lies outside the sentence; positions run from 0 to {length - 1}"
+    if any(
+        (a.start, a.end) != (None, None)
+        and (a.start is None or a.end is None or not 0 <= a.start < a.end <= length)
+        for a in arguments
+    ):
+        return "an argument's start and end do not enclose tokens of the sentence"
+    if len(set(predicates)) < len(predicates):
+        return "two predicates stand on one token"
+    if any(column is not None and len(column) != length for column in (*columns, s.heads)):
+        return f"lemmas, tags, heads and relations need one value for each of {length} tokens"
+    if any(_NOT_A_CELL.search(value) for column in (*columns, labels) for value in column):
+        return "a token or label is blank, or holds a tab or a line break"
+    return None

@@ -1,0 +1,83 @@
+"""The one record that gold corpora, projection and models all produce. Positions count from 0."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+
+@dataclass(slots=True)
+class Argument:
+    position: int
+    role: str
+    confidence: float | None = None
+    start: int | None = None  # the phrase is tokens[start:end]
+    end: int | None = None
+
+
+@dataclass(slots=True)
+class Predicate:
+    position: int
+    roleset: str | None = None
+    arguments: list[Argument] = field(default_factory=list)
+    verbal: bool | None = None  # a full verb or a copula, not a noun, adjective or auxiliary
+    confidence: float | None = None
+    lost_roles: list[str] = field(default_factory=list)  # English arguments that had no link
+
+    @property
+    def true_arguments(self) -> list[Argument]:
+        """The arguments without `V` and `C-V`, which mark parts of the predicate itself."""
+        return [argument for argument in self.arguments if argument.role not in ("V", "C-V")]
+
+
+@dataclass(slots=True)
+class Offset:
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Sentence:
+    tokens: list[str]
+    predicates: list[Predicate] = field(default_factory=list)
+    # Unknown is not "no role": tokens that may be arguments, or predicates, for all we know.
+    unknown_roles: list[int] = field(default_factory=list)
+    unknown_predicates: list[int] = field(default_factory=list)
+    language: str | None = None
+    id: str | None = None
+    document_id: str | None = None
+    source_id: str | None = None
+    text: str | None = None
+    offsets: list[Offset] | None = None
+    lemmas: list[str] | None = None
+    tags: list[str] | None = None
+    fine_tags: list[str] | None = None
+    features: list[str] | None = None
+    heads: list[int] | None = None  # -1 for the root
+    relations: list[str] | None = None
+    route: str | None = None
+    head_convention: str | None = None
+
+    @property
+    def is_annotated(self) -> bool:
+        return len(self.unknown_predicates) < len(self.tokens)
+
+    def is_verbal(self, position: int) -> bool | None:
+        """Whether a token is a full verb or a copula, by UD or Penn tags; None without tags."""
+        if self.tags is None or self.tags[position] == "_":
+            return None
+        tag = self.tags[position].upper()
+        auxiliary = self.relations is not None and self.relations[position].startswith("aux")
+        return (tag.startswith("V") or tag == "AUX") and not auxiliary
+
+
+@cache
+def short_role(role: str) -> str:
+    """The spelling that xsrl keeps: `ARG0` is `A0`, and `R-ARGM-TMP` is `R-AM-TMP`."""
+    return re.sub(r"^([CR]-)?ARG(?=[\dAM])", r"\1A", role.upper())
+
+
+@cache
+def long_role(role: str) -> str:
+    return re.sub(r"^([CR]-)?A(?=[\dM]|A$)", r"\1ARG", role)

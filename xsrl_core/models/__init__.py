@@ -1,0 +1,1 @@
+"""The labeller: its inputs, its network and its folder."""

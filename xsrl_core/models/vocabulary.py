@@ -1,0 +1,62 @@
+"""The words, characters and labels that a model knows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from xsrl_core.corpus.records import Sentence
+from xsrl_core.settings import Settings
+from xsrl_core.text import normalize
+
+UNKNOWN = 0  # the id of a word or character that is not listed, and of "no role"
+
+
+class Vocabulary(Settings):
+    words: list[str]
+    characters: list[str]
+    roles: list[str]
+    rolesets: list[str]
+    vector_words: list[str] = []  # the words that have a fixed vector
+
+    @cached_property
+    def word_ids(self) -> dict[str, int]:
+        return _numbered(self.words)
+
+    @cached_property
+    def character_ids(self) -> dict[str, int]:
+        return _numbered(self.characters)
+
+    @cached_property
+    def role_ids(self) -> dict[str, int]:
+        return _numbered(self.roles)
+
+    @cached_property
+    def roleset_ids(self) -> dict[str, int]:
+        return _numbered(self.rolesets, first=0)
+
+    @cached_property
+    def vector_ids(self) -> dict[str, int]:
+        return _numbered(self.vector_words)
+
+
+def _numbered(entries: list[str], first: int = UNKNOWN + 1) -> dict[str, int]:
+    return {entry: number for number, entry in enumerate(entries, first)}
+
+
+def count_entries(sentences: Iterable[Sentence]) -> dict[str, Counter[str]]:
+    """How often each candidate occurs, under the name of its vocabulary."""
+    tokens: Counter[str] = Counter()
+    counts = {name: Counter[str]() for name in ("words", "characters", "roles", "rolesets")}
+    for sentence in sentences:
+        tokens.update(sentence.tokens)
+        for predicate in sentence.predicates:
+            counts["roles"].update(argument.role for argument in predicate.true_arguments)
+            if predicate.roleset:
+                counts["rolesets"][predicate.roleset] += 1
+    for token, count in tokens.items():
+        counts["words"][normalize.word(token)] += count
+        for character in normalize.spelling(token):
+            counts["characters"][character] += count
+    return counts

@@ -1,0 +1,1 @@
+"""Carrying English roles over word links."""

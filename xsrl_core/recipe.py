@@ -1,0 +1,101 @@
+"""Reading a recipe and its `--set` overrides, and refusing a wrong one before any work."""
+
+from __future__ import annotations
+
+import difflib
+import tomllib
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from xsrl_core import storage
+from xsrl_core.errors import InputError
+from xsrl_core.settings import CommandLineText, Recipe, Settings, Target
+
+
+def load(path: str, overrides: Sequence[str] = ()) -> Recipe:
+    try:
+        table = tomllib.loads("\n".join(storage.lines(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    for override in overrides:
+        _apply(table, override)
+    folder = storage.absolute(path).rpartition("/")[0] or "/"
+    try:
+        return Recipe.model_validate(table, context={"folder": folder})
+    except ValidationError as error:
+        # A misspelt name is the cause of any "missing" that comes with it.
+        problem = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        name = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+        overridden = any(
+            f"{o.partition('=')[0].strip()}.".startswith(f"{name}.") for o in overrides
+        )
+        place = "--set" if overridden else path
+        raise InputError(f"{place}: {_explain(name, problem, table)}") from None
+
+
+def setting_names(model: type[Settings], languages: Sequence[str]) -> Iterator[str]:
+    """The dotted name of every table and setting."""
+    for name, field in model.model_fields.items():
+        yield name
+        kind = field.annotation
+        if Target in get_args(kind):
+            for language in languages:
+                yield from (f"{name}.{language}.{n}" for n in setting_names(Target, languages))
+        elif isinstance(kind, type) and issubclass(kind, Settings):
+            yield from (f"{name}.{n}" for n in setting_names(kind, languages))
+
+
+def _explain(name: str, problem: Any, table: dict[str, Any]) -> str:
+    if problem["type"] == "extra_forbidden":
+        value = problem["input"]
+        while isinstance(value, dict) and len(value) == 1:  # follow `a.b.c = 1` to its end
+            [(key, value)] = value.items()
+            name += f".{key}"
+        return f"unknown setting {name}. Did you mean {_nearest(name, table)}?"
+    if problem["type"] == "missing":
+        return f"{name} is missing. See docs/settings.md."
+    if problem["type"] == "value_error":
+        return f"{name or 'recipe'}: {problem['ctx']['error']}."
+    if problem["type"] == "string_pattern_mismatch":
+        return f"{name}: name a target by its language code, as in [targets.de]."
+    return f"{name} = {problem['input']!r}: {problem['msg'].replace('Input', 'it', 1)}."
+
+
+def _nearest(name: str, table: dict[str, Any]) -> str:
+    """The closest valid name; its last part counts double, for settings in the wrong table."""
+
+    def likeness(candidate: str) -> float:
+        whole = difflib.SequenceMatcher(None, name.lower(), candidate)
+        last = difflib.SequenceMatcher(None, name.lower().split(".")[-1], candidate.split(".")[-1])
+        return whole.ratio() + 2 * last.ratio()
+
+    targets = table.get("targets")
+    languages = list(targets) if isinstance(targets, dict) else ["LANG"]
+    return max(setting_names(Recipe, languages), key=likeness)
+
+
+def _apply(table: dict[str, Any], override: str) -> None:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise InputError(f"--set {override}: expected KEY=VALUE, as in --set cluster.workers=2.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        value = text  # a bare word or path
+    # Spark's own names hold dots.
+    *parents, last = key.strip().split(".", 2 if key.startswith("cluster.spark.") else -1)
+    for parent in parents:
+        table = table.setdefault(parent, {})
+        if not isinstance(table, dict):
+            raise InputError(f"--set {key}: {parent} is a setting, not a table of settings.")
+    table[last] = _mark(value)
+
+
+def _mark(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _mark(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_mark(item) for item in value]
+    return CommandLineText(value) if isinstance(value, str) else value

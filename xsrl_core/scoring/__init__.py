@@ -1,0 +1,1 @@
+"""The CoNLL-2009, argument-only and strict measures."""

@@ -1,0 +1,179 @@
+"""Every setting of a recipe, with its default and its bounds. docs/settings.md explains them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
+
+from xsrl_core import storage
+
+# No longer sentence is aligned or trained on: both cost its length squared.
+MAX_TOKENS = 1000
+
+
+class CommandLineText(str):
+    """A value from `--set`. As a path it starts at the working folder, not at the recipe."""
+
+
+def _resolve(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, str):
+        return value
+    from_recipe = info.context and not isinstance(value, CommandLineText)
+    return storage.absolute(value, info.context["folder"] if info.context and from_recipe else ".")
+
+
+Location = Annotated[str, BeforeValidator(_resolve)]
+Globs = Annotated[list[Location], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")]
+Script = Literal["traditional", "simplified", "keep"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+class Ingest(Settings):
+    max_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS)] = 100
+    max_length_ratio: Annotated[float, Field(ge=1)] = 3.0
+    sample: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+
+class Align(Settings):
+    training_pairs: Count = 1_000_000
+    max_table_entries: Annotated[int, Field(ge=1000, le=100_000_000)] = 10_000_000
+
+
+class Project(Settings):
+    predicates: Literal["verbal", "all"] = "verbal"
+    dev_share: Annotated[float, Field(ge=0, lt=1)] = 0.02
+
+
+class Vectors(Settings):
+    file: Location | None = None
+    text: Globs = []
+    pairs: Globs = []
+    size: Count = 100
+    epochs: Count = 5
+    min_count: Count = 3
+    max_words: Count = 200_000
+    threads: Count = 1
+
+
+class Network(Settings):
+    word_size: Count = 64
+    character_size: Count = 32
+    character_hidden: Count = 48
+    character_layers: Count = 1
+    lemma_hidden: Count = 32
+    decoder_lemma_hidden: Count = 32
+    lemma_layers: Count = 1
+    role_size: Count = 32
+    hidden: Count = 128
+    layers: Count = 3
+    sentence_hidden: Count = 96
+    sentence_layers: Count = 1
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.25
+    word_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.15
+
+
+class Encode(Settings):
+    batch_predicates: Count = 96
+    min_word_count: Count = 2
+    max_words: Count = 100_000
+    unknown_roles: Literal["ignore", "no_role"] = "ignore"
+
+
+class Training(Settings):
+    epochs: Count = 4
+    learning_rate: Annotated[float, Field(gt=0)] = 0.004
+    schedule: Literal["linear", "constant"] = "linear"
+    max_gradient_norm: Annotated[float, Field(gt=0)] = 2.0
+
+
+class Labeller(Settings):
+    """How one language's labeller is made and judged."""
+
+    dev: Globs = []
+    test: Globs = []
+    vectors: Vectors = Vectors()
+    network: Network = Network()
+    encode: Encode = Encode()
+    training: Training = Training()
+
+
+class English(Labeller):
+    train: Globs = []
+    model: Location | None = None
+    labelled: Globs = []
+    training: Training = Training(epochs=10)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> English:
+        if sum(map(bool, (self.train, self.model, self.labelled))) != 1:
+            raise ValueError("give exactly one of train, model and labelled")
+        return self
+
+
+class Target(Labeller):
+    pairs: Globs = []
+    english: Globs = []
+    translation: Globs = []
+    tokenized: bool = False
+    script: Script = "traditional"
+    links: Globs = []
+    reverse_links: Globs = []
+    aligner: Location | None = None
+    density: Share | None = None
+    roles: Literal["all", "dev"] = "all"
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Target:
+        if bool(self.english) != bool(self.translation) or not (self.pairs or self.english):
+            raise ValueError("give pairs, or both english and translation")
+        if self.links and not self.tokenized:
+            raise ValueError("links count the tokens of your files, so set tokenized = true")
+        if self.links and self.aligner:
+            raise ValueError("give links or aligner, not both")
+        if self.reverse_links and not self.links:
+            raise ValueError("reverse_links needs links")
+        if self.roles == "dev" and not self.dev:
+            raise ValueError('roles = "dev" needs a dev file')
+        return self
+
+
+class Cluster(Settings):
+    """Where the work runs. No stage is run again because these change."""
+
+    workers: Count = 1
+    partitions: Count | None = None
+    spark: dict[str, str | int | float | bool] = {}
+
+
+class Recipe(Settings):
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
+    store: Location | None = None
+    english: English
+    targets: dict[Language, Target] = {}
+    ingest: Ingest = Ingest()
+    align: Align = Align()
+    project: Project = Project()
+    cluster: Cluster = Cluster()
+
+    @model_validator(mode="after")
+    def _english_is_no_target(self) -> Recipe:
+        if "en" in self.targets:
+            raise ValueError("English is the source, so it cannot be one of the targets")
+        return self

@@ -1,0 +1,56 @@
+"""Forms of a text that hide the differences that do not matter."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
+
+_HAN = re.compile("[\u3400-\u9fff]")
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»「」『』", '"') | dict.fromkeys("‘’‚´`", "'"))
+_PUNCTUATION = str.maketrans("。–—", ".--")
+_MOSES_ESCAPES = {
+    "&amp;": "&",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&lt;": "<",
+    "&gt;": ">",
+    "&#91;": "[",
+    "&#93;": "]",
+    "&#124;": "|",
+    "@-@": "-",
+}
+_MOSES_ESCAPE = re.compile("|".join(_MOSES_ESCAPES))
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def unescape(text: str) -> str:
+    """Undo the Moses tokeniser's escapes."""
+    return _MOSES_ESCAPE.sub(lambda match: _MOSES_ESCAPES[match[0]], text)
+
+
+@cache
+def chinese_converter(direction: str) -> Any:
+    import opencc
+
+    return opencc.OpenCC(direction)
+
+
+@lru_cache(maxsize=1 << 18)
+def spelling(token: str) -> str:
+    """A token as models see it: one kind of quotation mark, one width, one Chinese script."""
+    token = unicodedata.normalize("NFKC", token.translate(_QUOTES)).translate(_PUNCTUATION)
+    if _HAN.search(token):
+        token = chinese_converter("t2s").convert(token)
+    return '"' if token == "''" else token
+
+
+def word(token: str) -> str:
+    """A token as vocabularies and word vectors list it."""
+    return spelling(token).lower()
+
+
+def letters(text: str) -> str:
+    """Letters and digits alone, by which a sentence is known however it was tokenised."""
+    return _NOT_ALPHANUMERIC.sub("", spelling.__wrapped__(text).casefold())

@@ -1,0 +1,107 @@
+"""Tokens that match Universal Dependencies' words: spaCy's rules, and Jieba for Chinese."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
+
+from xsrl_core.errors import InputError
+from xsrl_core.settings import Script
+from xsrl_core.text import contractions, normalize
+
+Tokenizer = Callable[[str], list[str]]
+
+# A run with more symbols stays one token: spaCy would take quadratic time to peel them off.
+MAX_SYMBOLS = 100
+_SYMBOL = re.compile(r"[\W_]")
+
+# Control characters and zero-width spaces divide words as a space does; soft hyphens do not.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+_GIVEN_TOKEN = re.compile(r"[^ \t\r\n]+")
+# Corpora mix raw text with text that other tools cut at apostrophes: `don 't`, `l ' Europa`.
+_ELISION = r"(?i)\b({}) (?=['’] )"
+_CUT_APOSTROPHE = {
+    "en": (re.compile(r"(?<=\w) ?(['’]) ?(?=(?:s|t|d|m|re|ve|ll)(?: |$))"), r"\1"),
+    "fr": (re.compile(_ELISION.format(r"[cdjlmnst]|\w*qu")), r"\1"),
+    "it": (re.compile(_ELISION.format(r"[cdl]|\w*ll|un|quest")), r"\1"),
+}
+_SPACY_CODES = {"no": "nb"}
+_CHINESE_PUNCTUATION = str.maketrans("，。！？：；（）", ",.!?:;()")
+# A numeral or pointer with its classifier, and a verb with the 为 or 于 that follows it.
+_TWO_WORDS = re.compile(
+    "[一二两三四五六七八九十几数这那每各该][个种位名次条家座项年]|[成称作视改分名][为]|[位属用处生][于]"
+)
+_HAN_WORD = re.compile("[\u4e00-\u9fff]+")
+_CHINESE_SCRIPTS = {"traditional": "s2tw", "simplified": "t2s"}
+
+
+def given_tokens(text: str) -> list[str]:
+    """Tokens that another tool made. They are counted as aligners count them, between spaces."""
+    return [token for token in _GIVEN_TOKEN.findall(normalize.unescape(text)) if token.strip()]
+
+
+@cache
+def for_language(language: str, script: Script = "keep") -> Tokenizer:
+    language = language.partition("-")[0]
+    run_words = _chinese(script) if language == "zh" else _by_rules(language)
+    # Words never cross a space, so each distinct run of characters is cut only once.
+    cached_words = lru_cache(maxsize=1 << 18)(run_words)
+    repair = _CUT_APOSTROPHE.get(language)
+
+    def tokenize(text: str) -> list[str]:
+        text = _INVISIBLE.sub(" ", normalize.unescape(text)).replace("\xad", "")
+        if repair and ("'" in text or "’" in text):
+            text = repair[0].sub(repair[1], text)
+        return [word for run in text.split() for word in cached_words(run)]
+
+    return tokenize
+
+
+def _by_rules(language: str) -> Tokenizer:
+    import spacy
+
+    code = _SPACY_CODES.get(language, language)
+    try:
+        rules = spacy.blank(code if importlib.util.find_spec(f"spacy.lang.{code}") else "xx")
+    except ImportError as error:
+        raise InputError(f"cannot tokenise {language!r}: {error}") from None
+
+    def words(run: str) -> list[str]:
+        if len(set(run)) == 1 or len(_SYMBOL.findall(run)) > MAX_SYMBOLS:
+            return contractions.split(run, language)
+        tokens = [token.text for token in rules.tokenizer(run)]
+        if "-" in tokens:  # au-delà holds no contraction
+            return tokens
+        return [word for token in tokens for word in contractions.split(token, language)]
+
+    return words
+
+
+def _chinese(script: Script) -> Tokenizer:
+    import rjieba
+
+    def finer(word: str) -> list[str]:
+        """UD cuts finer than Jieba: compounds fall into the words that they are made of."""
+        if _TWO_WORDS.fullmatch(word):
+            return [word[:-1], word[-1]]
+        known = rjieba.cut_for_search(word, False) if 3 <= len(word) <= 6 else ()
+        if word[:2] in known and _HAN_WORD.fullmatch(word):
+            return [word[:2], *finer(word[2:])]
+        if word[-2:] in known and _HAN_WORD.fullmatch(word):
+            return [*finer(word[:-2]), word[-2:]]
+        return [word]
+
+    def words(run: str) -> list[str]:
+        if script != "keep":
+            converter = normalize.chinese_converter(_CHINESE_SCRIPTS[script])
+            run = converter.convert(run).translate(_CHINESE_PUNCTUATION)
+        # Jieba's dictionary is in Simplified characters: cut those, and the run at the same places.
+        simplified = normalize.chinese_converter("t2s").convert(run)
+        cut = rjieba.cut(simplified if len(simplified) == len(run) else run)
+        ends = accumulate(len(part) for word in cut for part in finer(word))
+        return [run[start:end] for start, end in pairwise([0, *ends])]
+
+    return words
