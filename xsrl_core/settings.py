@@ -118,7 +118,7 @@ class English(Labeller):
     train: Globs = []
     model: Location | None = None
     labelled: Globs = []
-    training: Training = Training(epochs=10)
+    training: Training = Training(epochs=8)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> English:

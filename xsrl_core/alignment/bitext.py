@@ -20,8 +20,7 @@ from xsrl_core.text import normalize
 STEM_LENGTH = 5
 COGNATE_LENGTH = 3
 COGNATE_BITS = 14
-# Two numbers that no stem has: the partner of an unaligned word, and "any word".
-NULL, ANY = 0, 1
+NULL = 0  # the partner of an unaligned word; no stem has this id
 
 
 @lru_cache(maxsize=1 << 18)
@@ -34,7 +33,7 @@ def stem_id(token: str) -> int:
     stem = normalize.word(token)[:STEM_LENGTH]
     plain = "".join(c for c in unicodedata.normalize("NFD", stem) if not unicodedata.combining(c))
     cognate = zlib.crc32(plain[:COGNATE_LENGTH].encode()) % (1 << COGNATE_BITS)
-    return max((zlib.crc32(stem.encode()) >> COGNATE_BITS << COGNATE_BITS) | cognate, ANY + 1)
+    return max((zlib.crc32(stem.encode()) >> COGNATE_BITS << COGNATE_BITS) | cognate, NULL + 1)
 
 
 class Side(NamedTuple):

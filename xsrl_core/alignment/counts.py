@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from xsrl_core import storage
+from xsrl_core.alignment.hmm import kernel
 from xsrl_core.batching import batches
 from xsrl_core.errors import InputError
 
@@ -23,11 +24,14 @@ SHARDS = 64
 MAX_PARTIAL_ENTRIES = 8_000_000
 
 
+@kernel
+def pair_key(source: int, target: int) -> np.uint64:
+    return np.uint64(source) << np.uint64(32) | np.uint64(target)
+
+
 @dataclass(frozen=True)
 class Counts:
-    keys: np.ndarray = field(
-        default_factory=lambda: np.zeros(0, np.uint64)
-    )  # source << 32 | target
+    keys: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # of `pair_key`
     counts: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod

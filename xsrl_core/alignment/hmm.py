@@ -23,14 +23,14 @@ _JUMPS_REVERSED = JUMPS[::-1].copy()
 TENSION = f32(4)
 
 
-@numba.njit(inline="always")
+@kernel
 def _spread(padded: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """out[i] = sum over k of values[k] * weight(k - i), with REACH zeros around the values."""
     far = f32(0)
     for i in range(len(out)):
-        far += padded[i + REACH] * FLOOR
+        far += padded[i + REACH]
     for i in range(len(out)):
-        total = far
+        total = far * FLOOR
         for d in range(2 * REACH + 1):
             total += weights[d] * padded[i + d]
         out[i] = total

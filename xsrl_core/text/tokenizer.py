@@ -20,7 +20,6 @@ _SYMBOL = re.compile(r"[\W_]")
 
 # Control characters and zero-width spaces divide words as a space does; soft hyphens do not.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
-_GIVEN_TOKEN = re.compile(r"[^ \t\r\n]+")
 # Corpora mix raw text with text that other tools cut at apostrophes: `don 't`, `l ' Europa`.
 _ELISION = r"(?i)\b({}) (?=['’] )"
 _CUT_APOSTROPHE = {
@@ -40,7 +39,8 @@ _CHINESE_SCRIPTS = {"traditional": "s2tw", "simplified": "t2s"}
 
 def given_tokens(text: str) -> list[str]:
     """Tokens that another tool made. They are counted as aligners count them, between spaces."""
-    return [token for token in _GIVEN_TOKEN.findall(normalize.unescape(text)) if token.strip()]
+    spaced = normalize.unescape(text).replace("\t", " ").replace("\r", " ")
+    return list(filter(str.strip, spaced.split(" ")))
 
 
 @cache
