@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -22,21 +23,23 @@ import pyarrow.parquet as pq
 from xsrl_core import storage
 from xsrl_core.alignment.link_files import Links, parse_pharaoh
 from xsrl_core.corpus import parallel
-from xsrl_core.text import tokenizer
+from xsrl_core.text import normalize
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TOOLS = Path(sys.executable).parent
+# The gold sets keep contractions whole (del, della), so the text is cut more simply than by ingest.
+TOKEN = re.compile(r"'s\b|\w+(?:['’](?!s\b)(?=\w))?|[^\w\s]")
 Gold = list[tuple[Links, Links]]
 
 
 def prepare(language: str, split: str, corpus: Path) -> Gold:
     name = "en-fr.hansards.tsv" if language == "fr" else f"en-{language}.*-{split}.tsv"
     gold = [line.split("\t") for line in storage.lines(str(next(DATA.glob(f"alignments/{name}"))))]
-    english, target = tokenizer.for_language("en"), tokenizer.for_language(language)
     pairs = [(source, translation) for source, translation, _ in gold]
     for file in sorted(DATA.glob(f"parallel/en-{language}/*")):
         for pair in parallel.read([str(file)]):
-            pairs.append((" ".join(english(pair.english)), " ".join(target(pair.translation))))
+            sides = (normalize.unescape(side) for side in (pair.english, pair.translation))
+            pairs.append(tuple(" ".join(TOKEN.findall(side)) for side in sides))
     corpus.write_text("".join(f"{a} ||| {b}\n".lower() for a, b in pairs if a and b), "utf-8")
     return [parse_pharaoh(links) for *_, links in gold]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xsrl_core import storage
+from xsrl_core.errors import InputError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -58,12 +59,18 @@ class Output:
         new, old = Output(destination, files, {"origin": origin}), Output.open(destination)
         if new == old and new.is_whole():
             return
+        ours = old.files if old else {}
+        for name in files.keys() - ours.keys():
+            if storage.exists(new.path(name)):
+                raise InputError(f"{new.path(name)}: xsrl did not write this. Move it away.")
+        # Claim the names first, so that a copy that is cut off does not leave strangers behind.
+        Output(destination, ours | files, {"origin": None})._write_manifest()
         # JSON names the other files, so it goes last: a reader never meets a dangling name.
         for name in sorted(files, key=lambda name: name.endswith(".json")):
             storage.copy(self.path(f"{part}/{name}"), new.path(name))
-        new._write_manifest()
-        for name in old.files.keys() - files.keys() if old else ():
+        for name in ours.keys() - files.keys():
             storage.remove(new.path(name))
+        new._write_manifest()
 
     def _write_manifest(self, **notes: Any) -> None:
         manifest = {"format": FORMAT, "figures": self.figures, **notes, "files": self.files}

@@ -5,6 +5,9 @@ from __future__ import annotations
 import difflib
 import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -15,8 +18,9 @@ from xsrl_core.settings import CommandLineText, Recipe, Settings, Target
 
 
 def load(path: str, overrides: Sequence[str] = ()) -> Recipe:
+    lines = list(storage.lines(path))
     try:
-        table = tomllib.loads("\n".join(storage.lines(path)))
+        table = tomllib.loads("\n".join(lines))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}.") from None
     for override in overrides:
@@ -28,10 +32,7 @@ def load(path: str, overrides: Sequence[str] = ()) -> Recipe:
         # A misspelt name is the cause of any "missing" that comes with it.
         problem = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
         name = ".".join(str(part) for part in problem["loc"] if part != "[key]")
-        overridden = any(
-            f"{o.partition('=')[0].strip()}.".startswith(f"{name}.") for o in overrides
-        )
-        place = "--set" if overridden else path
+        place = _place(path, lines, overrides, problem["loc"])
         raise InputError(f"{place}: {_explain(name, problem, table)}") from None
 
 
@@ -45,6 +46,20 @@ def setting_names(model: type[Settings], languages: Sequence[str]) -> Iterator[s
                 yield from (f"{name}.{language}.{n}" for n in setting_names(Target, languages))
         elif isinstance(kind, type) and issubclass(kind, Settings):
             yield from (f"{name}.{n}" for n in setting_names(kind, languages))
+
+
+def _place(path: str, lines: list[str], overrides: Sequence[str], keys: Sequence[Any]) -> str:
+    """Where a setting was given. tomllib keeps no places, so find the first lines that hold it."""
+    name = ".".join(map(str, keys))
+    if any(
+        f"{override.partition('=')[0].strip()}.".startswith(f"{name}.") for override in overrides
+    ):
+        return "--set"
+    for number in range(1, min(len(lines), 1000) + 1):
+        with suppress(tomllib.TOMLDecodeError, LookupError, TypeError):
+            reduce(getitem, keys, tomllib.loads("\n".join(lines[:number])))
+            return f"{path}, line {number}" if keys else path
+    return path
 
 
 def _explain(name: str, problem: Any, table: dict[str, Any]) -> str:

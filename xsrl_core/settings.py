@@ -103,6 +103,10 @@ class Training(Settings):
     max_gradient_norm: Annotated[float, Field(gt=0)] = 2.0
 
 
+class EnglishTraining(Training):
+    epochs: Count = 8  # gold data is small and clean, so it repays more passes
+
+
 class Labeller(Settings):
     """How one language's labeller is made and judged."""
 
@@ -118,7 +122,7 @@ class English(Labeller):
     train: Globs = []
     model: Location | None = None
     labelled: Globs = []
-    training: Training = Training(epochs=8)
+    training: EnglishTraining = EnglishTraining()
 
     @model_validator(mode="after")
     def _has_one_source(self) -> English:

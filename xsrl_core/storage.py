@@ -55,9 +55,14 @@ def is_folder(path: str) -> bool:
     return bool(fs.isdir(inner))
 
 
+def is_stream(path: str) -> bool:
+    """Whether a path is a pipe or a device."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
 def expand(patterns: Sequence[str]) -> list[str]:
     """The files that globs name, each glob's in sorted order. A glob must match something."""
-    files = []
+    files: list[str] = []
     for pattern in patterns:
         fs, inner = locate(pattern)
         matches = [inner] if fs.isfile(inner) else sorted(filter(fs.isfile, fs.glob(inner)))
@@ -119,12 +124,14 @@ def reading(path: str) -> Iterator[IO[bytes]]:
 @contextmanager
 def writing(path: str) -> Iterator[IO[bytes]]:
     """Write a file, compressed as its name says. It appears whole on success, or not at all."""
+    if is_stream(path):
+        with open(path, "wb") as stream:
+            yield stream
+        return
+    if is_folder(path):
+        raise InputError(f"{path}: a folder. Give a file's name.")
     fs, inner = locate(path)
     if isinstance(fs, LocalFileSystem):
-        if os.path.exists(inner) and not os.path.isfile(inner):  # a pipe or a device
-            with open(inner, "wb") as device:
-                yield device
-            return
         inner = os.path.realpath(inner)
     folder = os.path.dirname(inner)
     fs.makedirs(folder, exist_ok=True)

@@ -58,7 +58,7 @@ class Trainer:
             self._review_epoch(epoch)
             self._save_checkpoint()
         weights = torch.nn.utils.parameters_to_vector(self.parameters.values()).detach().cpu()
-        digest = hashlib.sha256(weights.numpy()).hexdigest()[:16]
+        digest = hashlib.sha256(weights.numpy().tobytes()).hexdigest()[:16]
         workers = self.team.gather({"steps": self.progress.step, "weights": digest})
         if any(worker != workers[0] for worker in workers):
             raise RuntimeError(f"the workers ended apart: {workers}")

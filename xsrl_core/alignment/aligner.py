@@ -119,7 +119,7 @@ def _align(
         source, target = _sentence(sources, pair), _sentence(targets, pair)
         if len(source) == 0 or len(target) == 0:
             continue
-        confidence = links.choose(*_posteriors(lexicon, source, target, np.bool_(True)))
+        confidence = links.choose(*_posteriors(lexicon, source, target, True))
         for i in range(len(source)):
             for j in range(len(target)):
                 if confidence[i, j] > 0:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 from xsrl_core import storage
 from xsrl_core.batching import batches
@@ -47,7 +48,8 @@ def attach(
     """Each pair of a corpus with the links that all of the files agree on."""
     pairs = iter(pairs)
     readers = [_a3(path) if _is_a3(path) else _pharaoh(path) for path in paths]
-    for done, (pair, *records) in enumerate(zip_longest(pairs, *readers)):
+    rows: Iterator[tuple[Any, ...]] = zip_longest(pairs, *readers)
+    for done, (pair, *records) in enumerate(rows):
         sides = (given_tokens(pair.english), given_tokens(pair.translation)) if pair else ([], [])
         agreed = []
         for path, record, reader in zip(paths, records, readers, strict=True):

@@ -66,7 +66,7 @@ def column(
 
 
 def ranked(links: pa.ListArray) -> pa.ListArray:
-    """Links from another tool. All are equally sure, so a word with two of them projects neither."""
+    """Links from another tool. All are equally sure, so a word with two projects neither."""
     source, target = (links.flatten().field(side).to_numpy() for side in ("source", "target"))
     return column(
         links.value_lengths().to_numpy(), source, target, np.ones(len(source), np.float32)

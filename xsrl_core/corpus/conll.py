@@ -69,6 +69,10 @@ def read(path: str, layout: Layout) -> Iterator[tuple[Sentence, Sheet]]:
                     path, number, f"expected a token's number, a tab and its form: {line[:40]!r}."
                 )
             sheet.rows.append(dict(zip(layout.columns, cells, strict=False)))
+            if sheet.rows[-1].get("FILLPRED", "_").upper() not in ("Y", "_"):
+                raise at_line(
+                    path, number, f"the {layout.name} layout wants Y or _ in its predicate column."
+                )
             if cells[0].isdigit():
                 role_cells.append(cells[len(layout.columns) :])
                 sheet.word_lines.append(number)
@@ -97,15 +101,10 @@ def _sentence(path: str, layout: Layout, sheet: Sheet, role_cells: list[list[str
     _read_comments(sentence, sheet.comments)
 
     for position, word in enumerate(words):
-        roleset = word.get("PRED", "_")
-        if roleset != "_" or word.get("FILLPRED", "_").upper() == "Y":
-            sentence.predicates.append(
-                Predicate(
-                    position,
-                    None if roleset == "_" else roleset,
-                    verbal=sentence.is_verbal(position),
-                )
-            )
+        if any(word.get(column, "_") != "_" for column in ("FILLPRED", "PRED", "ARGHEADS")):
+            roleset = None if word.get("PRED", "_") in ("_", "Y") else word["PRED"]
+            verbal = sentence.is_verbal(position)
+            sentence.predicates.append(Predicate(position, roleset, verbal=verbal))
     if layout.has_role_columns:
         _read_role_columns(path, sentence, sheet, role_cells)
     else:
@@ -186,7 +185,7 @@ def render(sentence: Sentence, sheet: Sheet | None, layout: Layout) -> str:
     role_columns = [_role_column(p, layout) for p in predicates if layout.has_role_columns]
     lines = [] if layout is CONLL09 else _comments(sentence, sheet)
     for row in sheet.words if layout is CONLL09 else sheet.rows:
-        cells = row | _predicate_cells(by_id.get(row["ID"]))
+        cells = row | _predicate_cells(by_id.get(row["ID"]), layout)
         # Only CoNLL-2009's predicted columns have a twin that lacks the first letter.
         values = [cells.get(name, cells.get(name[1:], "_")) for name in layout.columns]
         values += [column.get(row["ID"], "_") for column in role_columns]
@@ -223,14 +222,14 @@ def _comments(sentence: Sentence, sheet: Sheet) -> list[str]:
     return comments
 
 
-def _predicate_cells(predicate: Predicate | None) -> Row:
+def _predicate_cells(predicate: Predicate | None, layout: Layout) -> Row:
     if predicate is None:
         return dict.fromkeys(("FILLPRED", "PRED", "ARGHEADS", "ARGSPANS"), "_")
     heads = [f"{a.role}:{a.position + 1}" for a in predicate.arguments]
     spans = [f"{a.role}:{a.start + 1}-{a.end}" for a in predicate.arguments if a.start is not None]
     return {
         "FILLPRED": "Y",
-        "PRED": predicate.roleset or "_",
+        "PRED": predicate.roleset or ("_" if "FILLPRED" in layout.columns else "Y"),
         "ARGHEADS": "|".join(heads) or "_",
         "ARGSPANS": "|".join(spans) or "_",
     }

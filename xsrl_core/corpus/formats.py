@@ -28,6 +28,8 @@ _SUFFIXES: dict[str, Format] = {
     "parquet": "parquet",
     **layouts.LAYOUTS,
 }
+# With spaces for tabs it is still no prose, and the CoNLL reader will say what is wrong.
+_FIRST_ROW = re.compile(r"1(-\d+)?( *\t.*\t| .* _( |$))")
 _NOT_A_CELL = re.compile(r"[\t\n]|^\s*$")
 _ROWS_PER_BATCH = 5000
 
@@ -58,13 +60,15 @@ def detect(path: str) -> Format:
     """A file's format, by its content."""
     if storage.is_folder(path):
         return "parquet"
+    if storage.is_stream(path):  # the lines that tell the format would be lost
+        raise InputError(f"{path}: a pipe can be read only once. Save it to a file.")
     with storage.reading(path) as file:
         if file.read(4) == b"PAR1":
             return "parquet"
     for line in storage.lines(path):
         if re.match(r'\s*\{\s*"', line):
             return "jsonl"
-        if layouts.HEADER.match(line) or re.match(r"1(-\d+)? *\t.*\t", line):
+        if layouts.HEADER.match(line) or _FIRST_ROW.match(line):
             return layouts.detect(path)
         if line.strip() and not line.startswith("#"):
             break
@@ -124,8 +128,10 @@ def _read_parquet(path: str) -> Iterator[Entry]:
 def _checked(record: str | dict[str, object], place: str) -> Entry:
     codec = schemas.codec()
     try:
-        parse = codec.validate_json if isinstance(record, str) else codec.validate_python
-        sentence = parse(record)
+        if isinstance(record, str):
+            sentence = codec.validate_json(record)
+        else:
+            sentence = codec.validate_python(record)
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(map(str, first["loc"])) or "record"
@@ -147,7 +153,8 @@ def _problem(s: Sentence) -> str | None:
     arguments = [argument for predicate in s.predicates for argument in predicate.arguments]
     predicates = [predicate.position for predicate in s.predicates]
     positions = [*predicates, *(a.position for a in arguments)]
-    columns = [c for c in (s.tokens, s.lemmas, s.tags, s.fine_tags, s.features, s.relations) if c]
+    per_token = s.tokens, s.lemmas, s.tags, s.fine_tags, s.features, s.relations
+    columns = [column for column in per_token if column is not None]
     labels = [a.role for a in arguments] + [p.roleset for p in s.predicates if p.roleset]
     if not length:
         return "the sentence has no tokens"

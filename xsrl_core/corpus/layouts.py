@@ -47,7 +47,7 @@ HEADER = re.compile(r"#\s*global\.columns\s*=(.*)", re.IGNORECASE)
 
 def detect(path: str) -> Layout:
     """Read up to the first row that only one layout allows. CoNLL-U is the English layout."""
-    width = 0
+    width, uses_eleventh = 0, False
     for number, line in enumerate(storage.lines(path), 1):
         if header := HEADER.match(line):
             layout = conllup_layout(header[1].split())
@@ -67,5 +67,8 @@ def detect(path: str) -> Layout:
             return CONLL09
         if ":" in ninth or "=" in tenth or "." in eleventh:
             return UP1_ENGLISH
+        uses_eleventh |= eleventh != "_"
+    if uses_eleventh:  # for rolesets with no dot
+        return UP1_ENGLISH
     # No predicate anywhere, so every layout reads alike; the width says which one to write back.
     return UP1 if width <= 10 else UP1_ENGLISH if width <= 12 else CONLL09

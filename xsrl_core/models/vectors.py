@@ -33,15 +33,15 @@ class WordVectors:
                 continue
             size = size or max(len(cells) - 1, 1)
             try:
-                vector = np.array(cells[-size:], np.float32)
-                if len(cells) <= size or not np.isfinite(vector).all():
+                vector = np.array(cells[1:], np.float32)
+                if len(vector) != size or not np.isfinite(vector).all():
                     raise ValueError
             except ValueError:
                 raise at_line(
                     path, number, f"expected a word and {size} numbers, as in a .vec file."
                 ) from None
             seen += 1
-            rows.setdefault(normalize.word(" ".join(cells[:-size])), vector)
+            rows.setdefault(normalize.word(cells[0]), vector)
             if len(rows) == max_words:
                 break
         else:

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
+from pydantic import Field
+
 from xsrl_core.corpus.records import Sentence
 from xsrl_core.settings import Settings
 from xsrl_core.text import normalize
@@ -18,7 +20,7 @@ class Vocabulary(Settings):
     characters: list[str]
     roles: list[str]
     rolesets: list[str]
-    vector_words: list[str] = []  # the words that have a fixed vector
+    vector_words: list[str] = Field(default_factory=list)  # the words that have a fixed vector
 
     @cached_property
     def word_ids(self) -> dict[str, int]:

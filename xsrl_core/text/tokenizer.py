@@ -21,11 +21,11 @@ _SYMBOL = re.compile(r"[\W_]")
 # Control characters and zero-width spaces divide words as a space does; soft hyphens do not.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 # Corpora mix raw text with text that other tools cut at apostrophes: `don 't`, `l ' Europa`.
-_ELISION = r"(?i)\b({}) (?=['’] )"
+_ELISION = r"(?i)\b({}) ?(['’]) (?=\w)"
 _CUT_APOSTROPHE = {
     "en": (re.compile(r"(?<=\w) ?(['’]) ?(?=(?:s|t|d|m|re|ve|ll)(?: |$))"), r"\1"),
-    "fr": (re.compile(_ELISION.format(r"[cdjlmnst]|\w*qu")), r"\1"),
-    "it": (re.compile(_ELISION.format(r"[cdl]|\w*ll|un|quest")), r"\1"),
+    "fr": (re.compile(_ELISION.format(r"[cdjlmnst]|\w*qu")), r"\1\2"),
+    "it": (re.compile(_ELISION.format(r"[cdl]|\w*ll|un|quest")), r"\1\2"),
 }
 _SPACY_CODES = {"no": "nb"}
 _CHINESE_PUNCTUATION = str.maketrans("，。！？：；（）", ",.!?:;()")
@@ -89,9 +89,9 @@ def _chinese(script: Script) -> Tokenizer:
             return [word[:-1], word[-1]]
         known = rjieba.cut_for_search(word, False) if 3 <= len(word) <= 6 else ()
         if word[:2] in known and _HAN_WORD.fullmatch(word):
-            return [word[:2], *finer(word[2:])]
+            return finer(word[:2]) + finer(word[2:])
         if word[-2:] in known and _HAN_WORD.fullmatch(word):
-            return [*finer(word[:-2]), word[-2:]]
+            return finer(word[:-2]) + finer(word[-2:])
         return [word]
 
     def words(run: str) -> list[str]:

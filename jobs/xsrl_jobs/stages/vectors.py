@@ -100,7 +100,7 @@ def _word2vec(sentences: _Sentences, settings: Vectors, seed: int) -> WordVector
     model.build_vocab(sentences)
     if not len(model.wv):
         raise InputError(
-            f"no word occurs {settings.min_count} times. Give more text, or lower vectors.min_count."
+            f"no word occurs {settings.min_count} times. Add text, or lower vectors.min_count."
         )
     model.train(sentences, total_examples=model.corpus_count, epochs=settings.epochs)
     return WordVectors(model.wv.index_to_key, model.wv.vectors)

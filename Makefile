@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test setup tools
+
+demo: setup
+	$(BIN)/xsrl demo runs/demo --set cluster.workers=2
+
+test: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PYTHONPATH=.:jobs:train $(BIN)/lint-imports
+	$(BIN)/pytest
+
+setup: .venv/.horovod .venv/.kernels
+
+need = @$(1) >/dev/null 2>&1 || { echo "xsrl needs $(2). Install it: sudo apt-get install $(3) (macOS: $(4))" >&2; exit 2; }
+
+tools:
+	$(call need,$(PYTHON) -c 'import ensurepip; import tomllib',Python 3.11 or later with venv,python3 python3-venv,brew install python@3.11)
+	$(call need,$(PYTHON) -c 'import sysconfig; open(sysconfig.get_config_h_filename())',Python's C headers,python3-dev,brew install python@3.11)
+	$(call need,$(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java) -version,Java 17 or 21,default-jre-headless,brew install openjdk@17)
+	$(call need,$(CXX) --version,a C++ compiler,g++,xcode-select --install)
+
+.venv/.installed: pyproject.toml | tools
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/.horovod: .venv/.installed
+	$(BIN)/xsrl install-horovod
+	touch $@
+
+# Numba notices a change to a kernel's own file, but not to the kernels that it calls.
+.venv/.kernels: $(wildcard xsrl_core/alignment/*.py) | .venv/.installed
+	rm -f xsrl_core/alignment/__pycache__/*.nb[ic]
+	touch $@

@@ -1,0 +1,79 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from xsrl_core import recipe
+from xsrl_core.settings import Recipe
+
+ROOT = Path(__file__).parents[1]
+SMALLEST = '[english]\ntrain = "en.conllu"\n[targets.de]\npairs = "de.tsv"\n'
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("targets.de.densty=0.7", "Did you mean targets.de.density?"),
+        ("english.trainig.epochs=2", "Did you mean english.training.epochs?"),
+        ("workers=2", "Did you mean cluster.workers?"),
+        ("cluster.workers=two", "cluster.workers = 'two': it should be a valid integer"),
+        ("cluster.workers=true", "valid integer"),
+        ("targets.de.density=80", "less than or equal to 1"),
+        ("targets.de.density=nan", "finite"),
+        ("project.predicates=verbs", "'verbal' or 'all'"),
+        ("targets.de.links=a.txt", "set tokenized = true"),
+        ("targets.German.pairs=a", "by its language code"),
+        ("english.model=m", "exactly one of"),
+        ("english.train.x=1", "is a setting, not a table"),
+        ("seed", "expected KEY=VALUE"),
+    ],
+)
+def test_a_wrong_setting_stops_a_run_before_any_work(xsrl, write, tmp_path, override, message):
+    path = write("r.toml", SMALLEST)
+    assert message in xsrl("run", path, "--out", tmp_path / "out", "--set", override, status=2)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SMALLEST + "tokenised = true\n", r"r\.toml, line 5: .* mean targets\.de\.tokenized\?"),
+        (SMALLEST + 'density = "high"\n', r"r\.toml, line 5: targets\.de\.density = 'high'"),
+        (SMALLEST.replace("english", "englsh"), r"Did you mean english\.train\?"),
+        (SMALLEST + "density 1\n", r"r\.toml: not valid TOML.*line 5"),
+        (SMALLEST, r"en\.conllu: no such file"),
+    ],
+)
+def test_a_wrong_recipe_is_named(xsrl, write, tmp_path, text, message):
+    assert re.search(message, xsrl("run", write("r.toml", text), "--out", tmp_path, status=2))
+
+
+def test_paths_start_at_the_recipe_or_at_the_working_folder(write, tmp_path):
+    loaded = recipe.load(write("r.toml", "\ufeff" + SMALLEST), ['targets.de.dev=["dev.conllu"]'])
+    assert loaded.english.train == [str(tmp_path / "en.conllu")]
+    assert loaded.targets["de"].dev == [os.path.abspath("dev.conllu")]
+
+
+def test_one_changed_setting_leaves_its_neighbours_defaults(write):
+    path = write("r.toml", SMALLEST)
+    changed = recipe.load(path, ["english.training.learning_rate=0.01"])
+    assert changed.english.training.epochs == recipe.load(path).english.training.epochs
+
+
+def test_spark_settings_keep_their_dots(write):
+    loaded = recipe.load(write("r.toml", SMALLEST), ["cluster.spark.spark.driver.memory=4g"])
+    assert loaded.cluster.spark == {"spark.driver.memory": "4g"}
+
+
+@pytest.mark.parametrize(
+    "path", [*ROOT.glob("conf/**/*.toml"), *ROOT.glob("benchmarks/recipes/*.toml")], ids=str
+)
+def test_shipped_recipes_are_valid(path):
+    assert recipe.load(str(path)).targets
+
+
+def test_every_setting_is_documented():
+    manual = (ROOT / "docs" / "settings.md").read_text()
+    names = {name.split(".")[-1] for name in recipe.setting_names(Recipe, ["de"])}
+    assert {name for name in names if not re.search(rf"[`\[.]{name}[`\].]", manual)} == set()
