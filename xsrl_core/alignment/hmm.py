@@ -15,12 +15,12 @@ f32 = np.float32
 # A jump of d words weighs JUMPS[REACH + d] + FLOOR. Past REACH all jumps weigh alike, which makes
 # a step linear in the sentence's length, where the usual HMM's is quadratic.
 REACH = 7
-FLOOR = f32(0.002)
+FLOOR = f32(0.014)
 _FADE = 0.55 ** np.arange(REACH)
 JUMPS = np.concatenate([0.06 * _FADE[::-1], [0.12, 0.45], 0.13 * _FADE[:-1]]).astype(f32)
 _JUMPS_REVERSED = JUMPS[::-1].copy()
 # How strongly IBM 1 prefers links near the diagonal.
-TENSION = f32(4)
+TENSION = f32(2)
 
 
 @kernel

@@ -84,7 +84,7 @@ def _action(draw: random.Random) -> tuple[Clause, Clause]:
     thing, voice = draw.choice(THINGS), draw.choice(["past", "past", "perfect", "passive"])
     if voice == "passive":
         subject = _noun(thing, "nominative", "A1")
-        rest = [_noun(doer, "dative", "A0", "by", "von")]
+        rest = [_noun(doer, "dative", "A0", "by", "von")] if draw.random() < 0.6 else []
     else:
         subject = _noun(doer, "nominative", "A0")
         rest = [_noun(thing, "accusative", "A1")]
@@ -92,20 +92,23 @@ def _action(draw: random.Random) -> tuple[Clause, Clause]:
             rest.append(_noun(other, "dative", "A2", "to", ""))
     if draw.random() < 0.4:
         rest.append(_noun(draw.choice(PLACES), "dative", "AM-LOC", "in", "in"))
+    english, german = [pair[0] for pair in rest], [pair[1] for pair in rest]
+    german.sort(key=lambda phrase: phrase.label != "A2")  # the recipient comes before the object
+    opening = [subject[0]]
     if draw.random() < 0.4:
-        when, wann = draw.choice(TIMES)
-        rest.append((Phrase(when, "AM-TMP"), Phrase(wann, "AM-TMP")))
-    english, german = [pair[0] for pair in rest], [pair[1] for pair in reversed(rest)]
+        when, wann = (Phrase(word, "AM-TMP") for word in draw.choice(TIMES))
+        opening.insert(0, when)
+        german.insert(0, wann)
 
     # German has its finite verb second and a participle last, and often starts with a non-subject.
     german.insert(1 if draw.random() < 0.3 else 0, subject[1])
     if voice == "past":
         german.insert(1, Phrase(german_past, roleset))
-        return [subject[0], Phrase(past, roleset), *english], german
+        return [*opening, Phrase(past, roleset), *english], german
     auxiliary, hilfsverb = ("was", "wurde") if voice == "passive" else ("has", "hat")
     german.insert(1, Phrase(hilfsverb))
     verb = Phrase(f"{auxiliary} {participle}", roleset)
-    return [subject[0], verb, *english], [*german, Phrase(german_participle, roleset)]
+    return [*opening, verb, *english], [*german, Phrase(german_participle, roleset)]
 
 
 def _sentence(clauses: list[Clause], conjunction: str) -> Sentence:
