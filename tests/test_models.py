@@ -1,12 +1,16 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
+from xsrl_core import recipe
 from xsrl_core.corpus.records import Argument, Predicate, Sentence
 from xsrl_core.errors import InputError
 from xsrl_core.models.bilstm import BiLSTM
 from xsrl_core.models.cmodel import CModel
 from xsrl_core.models.examples import IGNORED, Example
+from xsrl_core.models.loss import summed_loss
 from xsrl_core.models.vectors import WordVectors
 from xsrl_core.models.vocabulary import Vocabulary
 from xsrl_core.settings import Encode, Network
@@ -46,6 +50,16 @@ def test_role_scores_follow_the_papers_formula():
     batch = model.encode([["cccccc"] * 7, ["a", "bc", "c"]])
     found = model.role_scores(batch, torch.tensor([4, position]), torch.tensor([0, 1]))
     torch.testing.assert_close(found[1, :3], expected)
+
+
+def test_at_the_papers_sizes_every_part_is_trained():
+    paper = recipe.load(str(Path(__file__).parents[1] / "conf/paper/cmodel.toml")).targets["de"]
+    vocabulary = VOCABULARY.model_copy(update={"rolesets": ["b.01", "b.02"]})
+    sentence = Sentence(["a", "bc", "a"], [Predicate(1, "b.01", [Argument(0, "A1")])])
+    torch.manual_seed(0)
+    model = CModel(paper.network, vocabulary, paper.vectors.size)
+    summed_loss(model, [Example.encode(sentence, vocabulary, paper.encode)]).backward()
+    assert [name for name, p in model.named_parameters() if not p.grad.any()] == []
 
 
 @pytest.mark.parametrize(("unknown_roles", "label"), [("ignore", IGNORED), ("no_role", 0)])

@@ -2,9 +2,14 @@
 
 import gzip
 import json
+import os
 import shutil
+import subprocess
+import sys
 from itertools import islice
+from pathlib import Path
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -12,8 +17,10 @@ from test_alignment import parsed, toy_corpus, toy_text
 from xsrl_core import storage
 from xsrl_core.corpus import formats
 from xsrl_core.models.examples import Example
+from xsrl_core.settings import Cluster
 from xsrl_jobs import report
 from xsrl_jobs.demo import sample
+from xsrl_jobs.spark import Spark
 
 
 @pytest.fixture
@@ -256,6 +263,39 @@ def test_roles_limited_to_the_dev_sets_and_vectors_from_a_file(run, write, tmp_p
     vocabulary = json.loads((tmp_path / "out/models/de/model.json").read_text())["vocabulary"]
     assert (vocabulary["roles"], vocabulary["vector_words"]) == (["A0"], ["der", "die"])
     assert "limited to the roles of its dev set: A0." in (tmp_path / "out/report.html").read_text()
+
+
+def test_spark_submit_runs_a_recipe_and_its_settings_win(demo, demo_summary, tmp_path):
+    tools = Path(sys.executable).parent
+    submit = [
+        tools / "spark-submit",
+        "--master",
+        "local[2]",
+        Path(__file__).parents[1] / "jobs/submit.py",
+    ]
+    arguments = ["run", demo / "sample/recipe.toml", "--out", tmp_path, "--until", "import"]
+    environment = os.environ | {
+        "PYSPARK_PYTHON": sys.executable,
+        "PATH": f"{tools}:{os.environ['PATH']}",
+    }
+    command = [*submit, *arguments, "--set", "cluster.spark.spark.master=no-such-master"]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    stage = json.loads((tmp_path / "summary.json").read_text())["stages"]["import-en"]
+    assert stage["predicates"] == demo_summary["stages"]["import-en"]["predicates"]
+
+
+def test_local_spark_leaves_no_python_workers_to_crowd_training():
+    def python_workers():
+        return [
+            p for p in psutil.Process().children(recursive=True) if "pyspark.daemon" in p.cmdline()
+        ]
+
+    spark = Spark(Cluster())
+    assert spark.session.sparkContext.parallelize([1]).map(str).collect() == ["1"]
+    running = python_workers()
+    spark.release()
+    assert running and not psutil.wait_procs(running, timeout=20)[1]
+    assert spark.session.range(3).count() == 3
 
 
 def test_a_folder_with_someone_elses_files_is_refused(xsrl, write, tmp_path):

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from xsrl_core import storage
 from xsrl_core.corpus import formats
-from xsrl_core.text import normalize, tokenizer
+from xsrl_core.text import normalize, raw, tokenizer
 
 
 @pytest.mark.parametrize(
@@ -16,7 +17,7 @@ from xsrl_core.text import normalize, tokenizer
         ("es", "Quiere dárselo al fuerte del gobierno.", "Quiere dár se lo a el fuerte de el gobierno ."),
         ("fr", "L'homme va au marché, dit-il.", "L' homme va à le marché , dit -il ."),
         ("it", "Parla dell'anno per farlo nell ' acqua", "Parla di l' anno per far lo in l' acqua"),
-        ("pt-BR", "Aproxima-se do guarda-chuva.", "Aproxima se de o guarda-chuva ."),
+        ("PT-BR", "Aproxima-se do guarda-chuva.", "Aproxima se de o guarda-chuva ."),
         ("zu", "Sawubona, mhlaba!", "Sawubona , mhlaba !"),
     ],
 )  # fmt: skip
@@ -49,6 +50,16 @@ def test_no_character_is_lost(language, text):
     tokens = tokenizer.for_language(language)(text)
     assert "".join(tokens) == "".join(text.split())
     assert all(tokens)
+
+
+@pytest.mark.parametrize("language", ["de", "zh", "pt-BR", "zu"])
+@given(st.lists(st.sampled_from([*'ab语É.?!。"()»… \r\x85\u2028', ". B", "z. B."])).map("".join))
+def test_splitting_sentences_loses_no_character(language, line):
+    storage.write_bytes("memory://text", line.encode())
+    tokens = [
+        token for sentence in raw.read("memory://text", language) for token in sentence.tokens
+    ]
+    assert "".join(tokens) == "".join(line.split())
 
 
 def test_a_long_run_of_symbols_is_one_token():

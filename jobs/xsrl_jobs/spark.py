@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
@@ -53,6 +54,14 @@ class Spark:
             partitions = self.settings.partitions or 2 * session.sparkContext.defaultParallelism
             session.conf.set("spark.sql.shuffle.partitions", partitions)
         return session
+
+    def release(self) -> None:
+        """Give local mode's memory back to the machine. The next use starts a new session."""
+        if "session" in vars(self) and self.session.sparkContext.master.startswith("local"):
+            jvm: Any = self.session._jvm
+            self.session.stop()  # ends the Python workers, with the models that they hold
+            jvm.System.gc()  # shrinks the heap
+            del self.session
 
     @property
     def partitions(self) -> int:

@@ -129,13 +129,14 @@ def _checked(record: str | dict[str, object], place: str) -> Entry:
     codec = schemas.codec()
     try:
         if isinstance(record, str):
-            sentence = codec.validate_json(record)
+            sentence = codec.validate_json(record, extra="forbid")
         else:
-            sentence = codec.validate_python(record)
+            sentence = codec.validate_python(record, extra="forbid")
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(map(str, first["loc"])) or "record"
-        raise InputError(f"{place}: {name}: {first['msg']}. See docs/formats.md.") from None
+        cause = "no such field" if first["type"].startswith("unexpected") else first["msg"]
+        raise InputError(f"{place}: {name}: {cause}. See docs/formats.md.") from None
     if problem := _problem(sentence):
         raise InputError(f"{place}: {problem}. See docs/formats.md.")
     sentence.predicates.sort(key=lambda predicate: predicate.position)

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 import torch
 from torch import Tensor, nn
+
+# PyTorch's CPU library keeps its plans for the last 1,024 shapes. Ours seldom come again, and the
+# plans would hold a gigabyte. It reads these when it first runs.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 class BiLSTM(nn.Module):

@@ -45,7 +45,7 @@ def given_tokens(text: str) -> list[str]:
 
 @cache
 def for_language(language: str, script: Script = "keep") -> Tokenizer:
-    language = language.partition("-")[0]
+    language = language.partition("-")[0].lower()
     run_words = _chinese(script) if language == "zh" else _by_rules(language)
     # Words never cross a space, so each distinct run of characters is cut only once.
     cached_words = lru_cache(maxsize=1 << 18)(run_words)

@@ -52,6 +52,7 @@ def run(
         progress_bars=sys.stderr.isatty(),
     )
     storage.write_json(attempt.path("job.json"), job.model_dump())
+    attempt.spark.release()
     workers.train(attempt.path("job.json"), attempt.spark.settings.workers)
     figures = {name: encoded.figures[name] for name in ("rows", "roles_limited_to")}
     return figures | storage.read_json(attempt.path(RESULT))
