@@ -57,7 +57,7 @@ class Spark:
 
     def release(self) -> None:
         """Give local mode's memory back to the machine. The next use starts a new session."""
-        if "session" in vars(self) and self.session.sparkContext.master.startswith("local"):
+        if "session" in vars(self) and str(self.session.sparkContext.master).startswith("local"):
             jvm: Any = self.session._jvm
             self.session.stop()  # ends the Python workers, with the models that they hold
             jvm.System.gc()  # shrinks the heap
