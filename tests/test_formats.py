@@ -114,9 +114,10 @@ def test_files_as_users_save_them(write, name, change):
         ('{"tokens": ["a"], "tags": []}', "line 1: lemmas, tags"),
         ('{"tokens": ' + "[" * 100_000, "line 1: record: Invalid JSON"),
         ('{"tokens": ["a"], "predicates": [{"position": 0, "args": []}]}', "args: no such field"),
+        (CONLL09.replace("\n", "\r"), "line 1: rows end in a bare CR"),
         (b"PAR1 cut short", "not a whole Parquet file"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_bad_input_names_its_place_and_writes_nothing(xsrl, write, tmp_path, content, message):
     output = tmp_path / "out"

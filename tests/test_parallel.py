@@ -29,12 +29,18 @@ def sides(*files):
         'a "b" ||| c\nd ||| e',
         'a "b"|||c\nd|||e\n',
         '\ufeffa "b"\tc\r\n\r\nd\te\r\n\t\r\n',
+        '"a ""b"""\t"c"\n"d"\t"e"\n',
         'English\tGerman\na "b"\tc\nd\te\n',
         '"a ""b"""\tc\t\nd\te\t0-0\n',
     ],
 )
 def test_pairs_as_users_save_them(write, content):
     assert sides(write("pairs", content)) == [('a "b"', "c"), ("d", "e")]
+
+
+def test_quoted_speech_and_a_header_below_a_title(write):
+    pairs = sides(write("pairs", 'Title\t\nen\tde\n"Yes."\t"Ja."\n'))
+    assert pairs == [("Title", ""), ('"Yes."', '"Ja."')]
 
 
 def test_two_files_stay_in_step(write):
@@ -51,6 +57,7 @@ def test_unequal_files_are_refused_with_both_counts(write):
     ("content", "message"),
     [
         ("a\tb\nno tab\n", "line 2: .* found 1 column"),
+        ("a\tb\rc\td\r", "line 1: .* End lines with LF"),
         ("7\tone\teins\n", "line 1: .* found 3 columns"),
         ("de\ten\neins\tone\n", "line 1: the header puts English second"),
     ],

@@ -63,6 +63,8 @@ def read(path: str, layout: Layout) -> Iterator[tuple[Sentence, Sheet]]:
                 if not HEADER.match(line):
                     sheet.comments.append(line)
                 continue
+            if re.search(r"\r[0-9]+\t", line):
+                raise at_line(path, number, "rows end in a bare CR. End lines with LF or CRLF.")
             cells = [cell.strip() or "_" for cell in line.rstrip().split("\t")]
             if len(cells) < 2 or not _ID.fullmatch(cells[0]):
                 raise at_line(

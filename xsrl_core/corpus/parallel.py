@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from xsrl_core import storage
@@ -30,7 +30,7 @@ def read(files: Sequence[str]) -> Iterator[Pair]:
     started = False
     for number, (english, translation) in enumerate(sides, 1):
         is_header = False
-        if not started and (english.strip() or translation.strip()):
+        if not started and english.strip() and translation.strip():
             started = True
             is_header = _names_columns(english, translation)
             if not is_header and _names_columns(translation, english):
@@ -55,8 +55,12 @@ def _names_columns(first: str, second: str) -> bool:
 
 
 def _one_file(path: str) -> Iterator[tuple[str, str]]:
-    separator = None
-    for number, line in enumerate(storage.lines(path), 1):
+    separator, lines = None, storage.lines(path)
+    head = list(islice(lines, 100))
+    # Quoted speech looks the same, but does not fill both sides of line after line.
+    rows = [line.rstrip("\t").split("\t") for line in head if line.strip()]
+    all_quoted = len(rows) > 1 and all(map(_QUOTED_CELL.fullmatch, chain(*rows)))
+    for number, line in enumerate(chain(head, lines), 1):
         if not line.strip():
             yield "", ""
             continue
@@ -64,16 +68,17 @@ def _one_file(path: str) -> Iterator[tuple[str, str]]:
         english, *rest = line.split(separator)
         # Further columns may be empty or hold links, as gold alignments do; text would be lost.
         if not rest or not all(map(_LINKS_CELL.fullmatch, rest[1:])):
+            fix = "End lines with LF or CRLF" if "\r" in line else "Keep two, or give two files"
             name = "a tab" if separator == "\t" else "|||"
             raise at_line(
                 path,
                 number,
                 f"expected English, {name} and a translation, but found "
-                f"{len(rest) + 1} column{'s' if rest else ''}. Keep two, or give two files.",
+                f"{len(rest) + 1} column{'s' if rest else ''}. {fix}.",
             )
-        yield _unquoted(english), _unquoted(rest[0])
+        yield _unquoted(english, all_quoted), _unquoted(rest[0], all_quoted)
 
 
-def _unquoted(cell: str) -> str:
-    match = _QUOTED_CELL.fullmatch(cell) if '""' in cell else None
+def _unquoted(cell: str, all_quoted: bool) -> str:
+    match = _QUOTED_CELL.fullmatch(cell) if all_quoted or '""' in cell else None
     return match[1].replace('""', '"') if match else cell
