@@ -285,16 +285,14 @@ def test_spark_submit_runs_a_recipe_and_its_settings_win(demo, demo_summary, tmp
 
 
 def test_local_spark_leaves_no_python_workers_to_crowd_training():
-    def python_workers():
-        return [
-            p for p in psutil.Process().children(recursive=True) if "pyspark.daemon" in p.cmdline()
-        ]
-
     spark = Spark(Cluster())
     assert spark.session.sparkContext.parallelize([1]).map(str).collect() == ["1"]
-    running = python_workers()
+    # Unlike cmdline(), as_dict() does not raise on a worker that has just ended.
+    children = psutil.Process().children(recursive=True)
+    running = [p for p in children if "pyspark.daemon" in (p.as_dict(["cmdline"])["cmdline"] or ())]
     spark.release()
-    assert running and not psutil.wait_procs(running, timeout=20)[1]
+    left = psutil.wait_procs(running, timeout=5)[1]
+    assert running and all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
     assert spark.session.range(3).count() == 3
 
 

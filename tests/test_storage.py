@@ -3,13 +3,13 @@ import gzip
 import lzma
 
 import pytest
-import zstandard
+from backports import zstd
 
 from xsrl_core import manifest, storage
 from xsrl_core.errors import InputError
 from xsrl_core.manifest import Output
 
-CODECS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstandard, "GZ": gzip}
+CODECS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd, "GZ": gzip}
 
 
 @pytest.mark.parametrize("suffix", CODECS)
