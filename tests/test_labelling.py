@@ -93,14 +93,15 @@ def test_a_damaged_model_is_refused(xsrl, write, demo, tmp_path):
     weights = next(model.glob("*.safetensors"))
     weights.write_bytes(weights.read_bytes()[:-1])
     assert "cut short" in xsrl("label", model, text, status=2)
+    (model / "model.json").write_text('{"format": 1}')
+    assert "not a model's description" in xsrl("label", model, text, status=2)
     (model / "model.json").write_text('{"format": 2}')
     assert "format version 2" in xsrl("label", model, text, status=2)
 
 
 def test_labelling_needs_no_cluster_software(demo, write):
-    block = (
-        "import sys; sys.modules.update(pyspark=None, horovod=None, petastorm=None, gensim=None)"
-    )
+    absent = "pyspark", "horovod", "petastorm", "gensim", "transformers", "tokenizers"
+    block = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
     script = f"{block}; from xsrl_jobs.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", script, "label", demo / "models/de", write("a", "Es ist neu.")]
     assert b'"be.01"' in subprocess.run(command, capture_output=True, check=True).stdout

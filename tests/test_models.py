@@ -48,7 +48,7 @@ def test_role_scores_follow_the_papers_formula():
     expected = torch.stack([w @ torch.cat([h[position], h_i]) for h_i in h])
 
     batch = model.encode([["cccccc"] * 7, ["a", "bc", "c"]])
-    found = model.role_scores(batch, torch.tensor([4, position]), torch.tensor([0, 1]))
+    found = model.role_scores(batch, torch.tensor([4, position]), torch.tensor([0, 1]), None)
     torch.testing.assert_close(found[1, :3], expected)
 
 
@@ -65,12 +65,16 @@ def test_at_the_papers_sizes_every_part_is_trained():
 @pytest.mark.parametrize(("unknown_roles", "label"), [("ignore", IGNORED), ("no_role", 0)])
 def test_training_rows(unknown_roles, label):
     predicate = Predicate(1, "b.01", [Argument(0, "A1"), Argument(3, "AM-MOD")], verbal=True)
-    sentence = Sentence(["a b", "語", "c", "d"], [predicate], [2], [2])
-    row = Example.encode(sentence, VOCABULARY, Encode(unknown_roles=unknown_roles)).to_row()
+    sentence = Sentence(["a b", "語", "c", "d"], [predicate], [2], [2], heads=[1, -1, None, 1])
+    sentence.relations = ["nsubj:pass", "root", "_", "aux"]
+    vocabulary = VOCABULARY.model_copy(update={"relations": ["root", "nsubj"]})
+    row = Example.encode(sentence, vocabulary, Encode(unknown_roles=unknown_roles)).to_row()
     example = Example.from_row(**row)
     assert example.tokens == sentence.tokens
     assert example.kinds.tolist() == [0, 1, IGNORED, 0]
     assert example.roles.tolist() == [[2, 0, label, 0]]
+    assert example.heads.tolist() == [1, 1, IGNORED, 1]
+    assert example.relations.tolist() == [1, 0, IGNORED, IGNORED]
 
 
 @pytest.mark.parametrize("header", ["", "4 2\n", "\ufeff4 2\r\n"])

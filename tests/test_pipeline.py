@@ -240,7 +240,7 @@ def test_the_store_labels_each_sentence_once_across_runs(run, write, tmp_path):
 
 TINY = (
     'pairs = "pairs"\ndensity = 0.5\ntraining.epochs = 1\nnetwork = { hidden = 8, layers = 1 }\n'
-    "vectors.size = 4\n"
+    'vectors.size = 4\nlabellers = "character"\n'
 )
 
 
@@ -260,9 +260,10 @@ def test_roles_limited_to_the_dev_sets_and_vectors_from_a_file(run, write, tmp_p
     predicate = {"position": 1, "roleset": "go.01", "arguments": [{"position": 0, "role": "A0"}]}
     write("dev.jsonl", json.dumps({"tokens": ["Er", "geht"], "predicates": [predicate]}))
     run(TINY + 'dev = "dev.jsonl"\nroles = "dev"\nvectors.file = "de.vec"')
-    vocabulary = json.loads((tmp_path / "out/models/de/model.json").read_text())["vocabulary"]
-    assert (vocabulary["roles"], vocabulary["vector_words"]) == (["A0"], ["der", "die"])
-    assert "limited to the roles of its dev set: A0." in (tmp_path / "out/report.html").read_text()
+    model = json.loads((tmp_path / "out/models/de/model.json").read_text())
+    assert model["profile"]["roles"] == ["A0"]
+    assert model["vocabulary"]["vector_words"] == ["der", "die"]
+    assert "limited to these roles: A0." in (tmp_path / "out/report.html").read_text()
 
 
 def test_spark_submit_runs_a_recipe_and_its_settings_win(demo, demo_summary, tmp_path):

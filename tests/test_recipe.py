@@ -26,6 +26,12 @@ SMALLEST = '[english]\ntrain = "en.conllu"\n[targets.de]\npairs = "de.tsv"\n'
         ("targets.German.pairs=a", "by its language code"),
         ("english.model=m", "exactly one of"),
         ("english.train.x=1", "is a setting, not a table"),
+        ("targets.de.training.epochs=2", "training would have no effect"),
+        ("targets.de.compact.sentences=2", "compact would have no effect"),
+        ("english.network.hidden=2", "network would have no effect"),
+        ("targets.de.labellers=bert", "'encoder', 'character' or 'compact'"),
+        ("targets.de.roles=some", "targets.de.roles = 'some'"),
+        ("targets.pl.dev=a", "give pairs"),
         ("seed", "expected KEY=VALUE"),
     ],
 )
@@ -55,10 +61,17 @@ def test_paths_start_at_the_recipe_or_at_the_working_folder(write, tmp_path):
     assert loaded.targets["de"].dev == [os.path.abspath("dev.conllu")]
 
 
-def test_one_changed_setting_leaves_its_neighbours_defaults(write):
-    path = write("r.toml", SMALLEST)
-    changed = recipe.load(path, ["english.training.learning_rate=0.01"])
-    assert changed.english.training.epochs == recipe.load(path).english.training.epochs
+@pytest.mark.parametrize(("labeller", "epochs"), [("encoder", 4), ("character", 8)])
+def test_one_changed_setting_leaves_its_neighbours_defaults(write, labeller, epochs):
+    overrides = f"english.labeller={labeller}", "english.training.learning_rate=0.01"
+    assert recipe.load(write("r.toml", SMALLEST), overrides).english.training.epochs == epochs
+
+
+def test_an_encoder_is_a_folder_beside_the_recipe_or_else_a_name(write, tmp_path):
+    path = write("r.toml", 'encoder = "models/bert"\n' + SMALLEST)
+    assert recipe.load(path).encoder == "models/bert"
+    (tmp_path / "models/bert").mkdir(parents=True)
+    assert recipe.load(path).encoder == str(tmp_path / "models/bert")
 
 
 def test_spark_settings_keep_their_dots(write):

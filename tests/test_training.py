@@ -36,16 +36,15 @@ def write_job(folder, group_sizes, epochs=2, dropout=0.0, learning_rate=0.004):
     with pq.ParquetWriter(folder / "rows.parquet", examples.SCHEMA) as writer:
         for size in group_sizes:
             writer.write_batch(*examples.steps(list(islice(rows, size)), 10**6))
-    storage.write_json(f"{folder}/vocabulary", VOCABULARY.model_dump(exclude={"vector_words"}))
+    storage.write_json(f"{folder}/vocabulary", VOCABULARY.model_dump())
     WordVectors(["the", "and"], np.eye(2, dtype=np.float32)).save(f"{folder}/vectors")
     job = Job(
-        language="en",
         rows=[f"{folder}/rows.parquet"],
         steps_per_epoch=len(group_sizes),
         vocabulary=f"{folder}/vocabulary",
         vectors=f"{folder}/vectors",
         dev=[],
-        network=Network(
+        character=Network(
             hidden=8, layers=1, sentence_hidden=8, dropout=dropout, word_dropout=dropout
         ),
         training=Training(epochs=epochs, learning_rate=learning_rate),

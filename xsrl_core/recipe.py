@@ -31,8 +31,9 @@ def load(path: str, overrides: Sequence[str] = ()) -> Recipe:
     except ValidationError as error:
         # A misspelt name is the cause of any "missing" that comes with it.
         problem = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
-        name = ".".join(str(part) for part in problem["loc"] if part != "[key]")
-        place = _place(path, lines, overrides, problem["loc"])
+        # Pydantic adds names of its own, in brackets, for a table's key or a union's member.
+        keys = [part for part in problem["loc"] if "[" not in str(part)]
+        name, place = ".".join(map(str, keys)), _place(path, lines, overrides, keys)
         raise InputError(f"{place}: {_explain(name, problem, table)}") from None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -18,6 +19,7 @@ from xsrl_core import storage
 
 # No longer sentence is aligned or trained on: both cost its length squared.
 MAX_TOKENS = 1000
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class CommandLineText(str):
@@ -31,12 +33,19 @@ def _resolve(value: Any, info: ValidationInfo) -> Any:
     return storage.absolute(value, info.context["folder"] if info.context and from_recipe else ".")
 
 
+def _folder_or_name(value: Any, info: ValidationInfo) -> Any:
+    path = _resolve(value, info)
+    return path if isinstance(path, str) and os.path.isdir(path) else value
+
+
 Location = Annotated[str, BeforeValidator(_resolve)]
-Globs = Annotated[list[Location], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Globs = Annotated[list[Location], _ONE_OR_MANY]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")]
 Script = Literal["traditional", "simplified", "keep"]
+Architecture = Literal["encoder", "character", "compact"]
 
 
 class Settings(BaseModel):
@@ -58,6 +67,7 @@ class Align(Settings):
 
 class Project(Settings):
     predicates: Literal["verbal", "all"] = "verbal"
+    reconcile: bool = True
     dev_share: Annotated[float, Field(ge=0, lt=1)] = 0.02
 
 
@@ -89,6 +99,13 @@ class Network(Settings):
     word_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.15
 
 
+class CompactNetwork(Settings):
+    word_size: Count = 64
+    hidden: Count = 112
+    layers: Count = 2
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.15
+
+
 class Encode(Settings):
     batch_predicates: Count = 96
     min_word_count: Count = 2
@@ -96,42 +113,79 @@ class Encode(Settings):
     unknown_roles: Literal["ignore", "no_role"] = "ignore"
 
 
+class MultilingualEncode(Encode):
+    batch_predicates: Count = 64
+
+
 class Training(Settings):
     epochs: Count = 4
     learning_rate: Annotated[float, Field(gt=0)] = 0.004
     schedule: Literal["linear", "constant"] = "linear"
     max_gradient_norm: Annotated[float, Field(gt=0)] = 2.0
+    encoder_learning_rate: Annotated[float, Field(gt=0)] = 0.00025
+    frozen_layers: Annotated[int, Field(ge=0)] = 3
 
 
-class EnglishTraining(Training):
-    epochs: Count = 8  # gold data is small and clean, so it repays more passes
+class MultilingualTraining(Training):
+    epochs: Count = 1
+    learning_rate: Annotated[float, Field(gt=0)] = 0.001
+    encoder_learning_rate: Annotated[float, Field(gt=0)] = 0.0003
 
 
-class Labeller(Settings):
-    """How one language's labeller is made and judged."""
+# Gold data is small and clean, so it repays more passes.
+_ENGLISH_TRAINING = {"encoder": {"learning_rate": 0.002}, "character": {"epochs": 8}}
+
+
+class LabellerSettings(Settings):
+    """How one language's labeller is judged, and how a character model is made for it."""
 
     dev: Globs = []
     test: Globs = []
+    role_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     vectors: Vectors = Vectors()
     network: Network = Network()
     encode: Encode = Encode()
     training: Training = Training()
 
+    def _refuse_unused(self, names: set[str], unless: bool, fix: str) -> None:
+        if not unless and (given := names & self.model_fields_set):
+            raise ValueError(f"{min(given)} would have no effect. {fix}")
 
-class English(Labeller):
+
+class English(LabellerSettings):
     train: Globs = []
     model: Location | None = None
     labelled: Globs = []
-    training: EnglishTraining = EnglishTraining()
+    labeller: Literal["encoder", "character"] = "encoder"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _training_suits_the_labeller(cls, table: Any) -> Any:
+        if isinstance(table, dict) and isinstance(given := table.get("training", {}), dict):
+            defaults = _ENGLISH_TRAINING.get(str(table.get("labeller", "encoder")), {})
+            return table | {"training": {**defaults, **given}}
+        return table
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> English:
+    def _is_consistent(self) -> English:
         if sum(map(bool, (self.train, self.model, self.labelled))) != 1:
             raise ValueError("give exactly one of train, model and labelled")
+        fix = 'It is for labeller = "character"'
+        self._refuse_unused({"vectors", "network"}, self.labeller == "character", fix)
         return self
 
 
-class Target(Labeller):
+class Compact(Settings):
+    """The small model that learns from the encoder model's labels."""
+
+    text: Globs = []
+    sentences: Count = 200_000
+    network: CompactNetwork = CompactNetwork()
+    encode: Encode = Encode()
+    training: Training = Training()
+
+
+class Target(LabellerSettings):
     pairs: Globs = []
     english: Globs = []
     translation: Globs = []
@@ -141,12 +195,25 @@ class Target(Labeller):
     reverse_links: Globs = []
     aligner: Location | None = None
     density: Share | None = None
-    roles: Literal["all", "dev"] = "all"
+    sentences: Count | None = None
+    labellers: Annotated[list[Architecture], _ONE_OR_MANY, Field(min_length=1)] = ["encoder"]
+    roles: Literal["all", "dev"] | Annotated[list[str], Field(min_length=1)] = "all"
+    compact: Compact = Compact()
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.pairs or self.english)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Target:
-        if bool(self.english) != bool(self.translation) or not (self.pairs or self.english):
+        if bool(self.english) != bool(self.translation) or not (
+            self.english or "pairs" in self.model_fields_set
+        ):
             raise ValueError("give pairs, or both english and translation")
+        if not self.has_text and self.labellers != ["encoder"]:
+            raise ValueError("with no pairs, only the encoder model can serve a language")
+        if len(set(self.labellers)) < len(self.labellers):
+            raise ValueError("labellers names one twice")
         if self.links and not self.tokenized:
             raise ValueError("links count the tokens of your files, so set tokenized = true")
         if self.links and self.aligner:
@@ -155,7 +222,20 @@ class Target(Labeller):
             raise ValueError("reverse_links needs links")
         if self.roles == "dev" and not self.dev:
             raise ValueError('roles = "dev" needs a dev file')
+        fix = 'Add "character" to labellers, or use [multilingual] for the encoder model'
+        self._refuse_unused({"network", "encode", "training"}, "character" in self.labellers, fix)
+        self._refuse_unused({"vectors"}, self.labellers != ["encoder"], fix)
+        self._refuse_unused({"compact"}, "compact" in self.labellers, "Add it to labellers")
         return self
+
+
+class Multilingual(Settings):
+    """The one encoder model that the targets share."""
+
+    sentences: Count | None = None
+    english_sentences: Annotated[int, Field(ge=0)] = 2000
+    encode: MultilingualEncode = MultilingualEncode()
+    training: MultilingualTraining = MultilingualTraining()
 
 
 class Cluster(Settings):
@@ -169,11 +249,14 @@ class Cluster(Settings):
 class Recipe(Settings):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
     store: Location | None = None
+    encoder: Annotated[str, BeforeValidator(_folder_or_name)] = DEFAULT_ENCODER
+    frames: Globs = []
     english: English
     targets: dict[Language, Target] = {}
     ingest: Ingest = Ingest()
     align: Align = Align()
     project: Project = Project()
+    multilingual: Multilingual = Multilingual()
     cluster: Cluster = Cluster()
 
     @model_validator(mode="after")

@@ -171,6 +171,16 @@ def copy(source: str, destination: str) -> None:
         shutil.copyfileobj(original, duplicate)
 
 
+def share(source: str, destination: str) -> None:
+    """A second name for a large file of ours, which on a local disk takes no more room."""
+    (fs, original), (_, twin) = locate(source), locate(destination)
+    fs.makedirs(os.path.dirname(twin), exist_ok=True)
+    try:
+        fs.link(original, twin)
+    except (AttributeError, OSError):  # a file system with no hard links
+        copy(source, destination)
+
+
 def lines(path: str) -> Iterator[str]:
     """The lines of a UTF-8 file. Only a line feed ends one, so two files stay in step."""
     with reading(path) as file:

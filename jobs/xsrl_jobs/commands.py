@@ -79,21 +79,20 @@ def label(
 ) -> None:
     from xsrl_core.corpus import formats
     from xsrl_core.models import folder
-    from xsrl_core.models.labeller import label_entries
     from xsrl_core.text import raw
 
     source = formats.detect(input)
     if source == "text" and given:
         raise InputError(f"{input}: plain text has no {given} to give. Leave out --given.")
-    labeller, language = folder.load(model)
+    labeller = folder.load(model)
     entries = (
-        map(formats.Entry, raw.read(input, language, tokenized))
+        map(formats.Entry, raw.read(input, labeller.profile.language, tokenized))
         if source == "text"
         else formats.read(input, source)
     )
     target = formats.named(to) if to else formats.for_output(source, output)
     with _output(output, input) as file:
-        formats.write(_counted(label_entries(labeller, entries, given)), file, target)
+        formats.write(_counted(labeller.label_entries(entries, given)), file, target)
 
 
 def score(gold: str, system: str, json: bool) -> None:

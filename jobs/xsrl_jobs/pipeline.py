@@ -21,7 +21,7 @@ MARKER = "xsrl.json"
 PUBLISHED = {
     "align": ("aligner", "aligners"),
     "export": ("propbank", "propbank"),
-    "train": ("model", "models"),
+    "assemble": ("model", "models"),
 }
 _OUR_NAMES = (
     *("stages", "store", "summary.json", "report.html", "sample"),
@@ -36,6 +36,10 @@ def run(recipe: Recipe, folder: str, until: str | None = None) -> dict[str, Any]
     pending = [stage for stage in stages if not stage.find(folder)]
     if any(stage.kind == "train" for stage in pending):
         workers.check(recipe.cluster.workers)
+    for name in {stage.arguments.get("encoder") for stage in pending} - {None}:
+        from xsrl_core.models import pretrained
+
+        pretrained.configuration(str(name))  # a wrong name must not wait for hours of alignment
     claim(folder)
     spark, store = Spark(recipe.cluster), recipe.store or storage.join(folder, "store")
     for number, stage in enumerate(stages, 1):
@@ -75,7 +79,7 @@ def _publish(stage: Stage, folder: str) -> None:
     if stage.output and stage.kind in PUBLISHED:
         part, place = PUBLISHED[stage.kind]
         if stage.output.table(part):
-            stage.output.publish(part, storage.join(folder, place, stage.language))
+            stage.output.publish(part, storage.join(folder, place, stage.subject))
 
 
 def _update(path: str, text: str) -> None:

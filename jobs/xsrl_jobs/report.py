@@ -20,14 +20,13 @@ def summarize(recipe: Recipe, stages: list[Stage], folder: str) -> dict[str, Any
     for stage in stages:
         assert stage.output is not None
         figures = dict(stage.output.figures)
-        language = languages.setdefault(stage.language, {})
-        if stage.kind == "train":
-            language["model"] = f"models/{stage.language}"
+        facts = {key: figures.pop(key) for key in ("roles_limited_to", "scores") if key in figures}
+        if stage.kind == "assemble":
+            facts["model"] = f"models/{stage.subject}"
         if stage.kind == "export":
-            language["propbank"] = f"propbank/{stage.language}"
-        language |= {
-            key: figures.pop(key) for key in ("roles_limited_to", "scores") if key in figures
-        }
+            facts["propbank"] = f"propbank/{stage.subject}"
+        if facts:
+            languages.setdefault(stage.subject, {}).update(facts)
         listed[stage.name] = {"folder": stage.output.folder.removeprefix(f"{folder}/"), **figures}
     # Spark's settings stay out: they may hold credentials.
     settings = recipe.model_dump(exclude={"cluster"})
@@ -52,7 +51,7 @@ def outcome(figures: Figures) -> str:
 
 def headlines(summary: dict[str, Any]) -> Iterator[str]:
     for code, language in summary["languages"].items():
-        limit = ", roles limited to the dev set's" if language.get("roles_limited_to") else ""
+        limit = ", a limited set of roles" if language.get("roles_limited_to") else ""
         for split, scores in language.get("scores", {}).items():
             ours, floor = scores["gold_senses"], scores["no_arguments"]
             yield (

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
+import os
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +28,10 @@ class Files(list[str]):
         return cls(storage.expand([pattern for pattern in patterns if pattern]))
 
 
+class Encoder(str):
+    """A pretrained encoder's name, or its folder, whose files then count toward a fingerprint."""
+
+
 @dataclass(frozen=True)
 class Attempt:
     """Where a stage runs. Nothing here may change its result."""
@@ -45,10 +51,11 @@ class Stage:
     The fingerprint covers every argument, so none that matters can be forgotten.
     """
 
-    def __init__(self, module: ModuleType, language: str, /, **arguments: Any) -> None:
-        self.module, self.language, self.arguments = module, language, arguments
+    def __init__(self, module: ModuleType, subject: str, /, **arguments: Any) -> None:
+        """`subject` is a language (`de`) or a model (`de-compact`, `multilingual`)."""
+        self.module, self.subject, self.arguments = module, subject, arguments
         self.kind = module.__name__.rpartition(".")[2].rstrip("_")
-        self.name = f"{self.kind}-{language}"
+        self.name = f"{self.kind}-{subject}"
         self.output: Output | None = None
 
     @cached_property
@@ -71,7 +78,7 @@ class Stage:
     def run(self, run_folder: str, store: str, spark: Spark) -> Output:
         home = self.home(run_folder)
         attempt = Attempt(manifest.new_attempt(home), home, store, spark)
-        arguments = {k: v.output if isinstance(v, Stage) else v for k, v in self.arguments.items()}
+        arguments = {name: _as_argument(value) for name, value in self.arguments.items()}
         started = time.monotonic()
         with input_errors():
             figures = self.module.run(attempt, **arguments)
@@ -87,11 +94,32 @@ class Stage:
         return self.output
 
 
+def _as_argument(value: Any) -> Any:
+    if type(value) is list:
+        return [_as_argument(item) for item in value]
+    return value.output if isinstance(value, Stage) else value
+
+
 def _describe(value: Any) -> Any:
     if isinstance(value, Stage):
         return f"{value.name}/{value.fingerprint}"
     if isinstance(value, Files):
         return [storage.stamp(path) for path in value]
+    if isinstance(value, Encoder):
+        is_local = os.path.isdir(value)
+        return (
+            _describe(Files.matching(storage.join(glob.escape(value), "*"))) if is_local else value
+        )
     if isinstance(value, list):
         return [_describe(item) for item in value]
     return value.model_dump() if isinstance(value, Settings) else value
+
+
+def model_folder(model: Output | Files) -> str:
+    """The folder of a model that this run made, or of one given by its description."""
+    return model.path("model") if isinstance(model, Output) else model[0].rpartition("/")[0]
+
+
+def dev_files(dev: Output | Files) -> list[str]:
+    """Gold files, or the projections that were held out for want of them."""
+    return dev.table("dev") if isinstance(dev, Output) else list(dev)

@@ -44,6 +44,11 @@ def in_sample(share: float, purpose: str, *columns: str) -> Column:
     return F.pmod(F.xxhash64(F.lit(purpose), *columns), F.lit(2**32)) < share * 2**32
 
 
+def about(frame: DataFrame, wanted: int | None, rows: int, *columns: str) -> DataFrame:
+    """About `wanted` of a frame's `rows`, or all. A smaller choice is part of a larger one."""
+    return frame if wanted is None else frame.where(in_sample(wanted / rows, "about", *columns))
+
+
 def count_by(frame: DataFrame, column: str) -> dict[Any, int]:
     return dict(sorted(frame.groupBy(column).count().collect(), key=lambda row: str(row[0])))
 

@@ -25,12 +25,16 @@ class Progress:
     best: dict[str, Tensor] = field(default_factory=dict)  # the best epoch's parameters
 
 
+def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
+    return {name: p for name, p in model.named_parameters() if p.requires_grad}
+
+
 def save(path: str, model: nn.Module, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
     position = {name: value for name, value in vars(progress).items() if name != "best"}
     encoded = bytearray(json.dumps({"format": FORMAT, **position}).encode())
     groups = {
         "position": {"json": torch.frombuffer(encoded, dtype=torch.uint8)},
-        "model": dict(model.named_parameters()),
+        "model": trainable(model),
         "best": progress.best,
         **optimizer.state_dict()["state"],  # by each parameter's number
     }
@@ -56,7 +60,7 @@ def restore(path: str, model: nn.Module, optimizer: torch.optim.Optimizer) -> Pr
         groups[group][name] = tensor.clone()
     position = json.loads(groups["position"]["json"].numpy().tobytes())
     storage.check_format(path, position.pop("format"), FORMAT)
-    model.load_state_dict(groups["model"], strict=False)  # fixed vectors are not saved
+    model.load_state_dict(groups["model"], strict=False)  # what is fixed is not saved
     state = {int(group): members for group, members in groups.items() if group.isdigit()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
     return Progress(**position, best=groups["best"])

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from xsrl_core.settings import Network, Settings, Training
+from xsrl_core.settings import CompactNetwork, Network, Settings, Training
 
 RESULT = "training.json"
 
 
 class Job(Settings):
-    language: str
     rows: list[str]  # Parquet files with one row group for each step
     steps_per_epoch: int
     vocabulary: str
-    vectors: str
     dev: list[str]  # proposition files that choose the best epoch
-    network: Network
+    # What the model starts from: fixed vectors and sizes, or an encoder model, or a bare encoder.
+    vectors: str | None = None
+    character: Network | None = None
+    compact: CompactNetwork | None = None
+    model: str | None = None
+    encoder: str | None = None
     training: Training
     seed: int
     out: str  # receives the folder `model`, and RESULT

@@ -16,40 +16,50 @@ from xsrl_core import storage
 from xsrl_core.corpus import formats
 from xsrl_core.errors import InputError
 from xsrl_core.models import folder
-from xsrl_core.models.cmodel import CModel
+from xsrl_core.models.description import Profile
 from xsrl_core.models.examples import Example
-from xsrl_core.models.labeller import label
+from xsrl_core.models.labeller import Labeller
 from xsrl_core.models.loss import summed_loss
-from xsrl_core.models.vectors import WordVectors
-from xsrl_core.models.vocabulary import Vocabulary
 from xsrl_core.scoring.scorer import score
-from xsrl_train import checkpoint, reader
+from xsrl_train import checkpoint, reader, start
 from xsrl_train.job import RESULT, Job
 from xsrl_train.team import Team
 
-MAX_DEV_SENTENCES = 5000
+MAX_DEV_SENTENCES = 1000
 WARM_UP = 0.03  # share of the steps over which the linear schedule rises
 
 
 class Trainer:
     def __init__(self, job: Job, team: Team) -> None:
         self.job, self.team = job, team
-        self.model = _new_model(job).to(team.take_device())
-        self.parameters = dict(self.model.named_parameters())
+        self.model = start.first_model(job).to(team.take_device())
+        self.labeller = Labeller(self.model, Profile())
+        self.parameters = checkpoint.trainable(self.model)
         team.copy_from_first({name: p.data for name, p in self.parameters.items()})
-        self.optimizer = torch.optim.Adam(self.parameters.values(), fused=True)
+        self.optimizer = torch.optim.Adam(self._groups(), fused=True)
         self.progress = checkpoint.restore(job.checkpoint, self.model, self.optimizer)
-        self.dev = list(islice(formats.sentences(job.dev), MAX_DEV_SENTENCES))
+        # Dev sets choose the best epoch, so with one epoch they have nothing to say.
+        files = job.dev if job.training.epochs > 1 else []
+        each = MAX_DEV_SENTENCES // max(len(files), 1) + 1
+        self.dev = [s for file in files for s in islice(formats.sentences([file]), each)]
         self.saved_at = time.monotonic()
 
         # All gradients are views of one tensor, which ends with the loss: one message a step.
         sizes = [parameter.numel() for parameter in self.parameters.values()]
-        self.message = self.model.vectors.new_zeros(sum(sizes) + 1)
+        self.message = torch.zeros(sum(sizes) + 1, device=self.model.device)
         self.gradients, self.loss = self.message[:-1], self.message[-1]
         for parameter, view in zip(
             self.parameters.values(), self.gradients.split(sizes), strict=True
         ):
             parameter.grad = view.view_as(parameter)
+
+    def _groups(self) -> list[dict[str, Any]]:
+        """What was pretrained learns more slowly than what is new."""
+        settings = self.job.training
+        pretrained = [p for name, p in self.parameters.items() if name.startswith("transformer.")]
+        new = [p for name, p in self.parameters.items() if not name.startswith("transformer.")]
+        groups = (new, settings.learning_rate), (pretrained, settings.encoder_learning_rate)
+        return [{"params": members, "peak": peak} for members, peak in groups if members]
 
     def run(self) -> None:
         resumed_at = self.progress.step
@@ -64,7 +74,7 @@ class Trainer:
             raise RuntimeError(f"the workers ended apart: {workers}")
         if self.team.rank == 0:
             self.model.load_state_dict(self.progress.best, strict=False)
-            folder.save(self.model, self.job.language, storage.join(self.job.out, "model"))
+            folder.save(self.labeller, storage.join(self.job.out, "model"))
             result = {"workers": workers, "resumed_at": resumed_at, "epochs": self.progress.history}
             storage.write_json(storage.join(self.job.out, RESULT), result)
 
@@ -74,7 +84,7 @@ class Trainer:
         self.model.train()
         bar = tqdm(
             reader.epoch_batches(job.rows, _seed(job.seed, epoch), done),
-            f"{job.language} epoch {epoch + 1}/{job.training.epochs}",
+            f"epoch {epoch + 1}/{job.training.epochs}",
             initial=done,
             total=job.steps_per_epoch,
             unit="step",
@@ -100,14 +110,14 @@ class Trainer:
             self.loss.copy_(loss.detach())
         self.team.add_up(self.message)
 
-        norm = self.gradients.norm()
+        norm = self.gradients.dot(self.gradients).sqrt()
         if not norm.isfinite():
             raise InputError(f"training diverged at step {step}. Lower training.learning_rate.")
         self.gradients *= (settings.max_gradient_norm / norm).clamp(max=1)
         total = settings.epochs * self.job.steps_per_epoch
         linear = min((step + 1) / (WARM_UP * total), 1 - step / total)
-        scale = linear if settings.schedule == "linear" else 1
-        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * scale
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * (linear if settings.schedule == "linear" else 1)
         self.optimizer.step()
         return self.loss.item()
 
@@ -120,7 +130,7 @@ class Trainer:
         }
         if self.dev:
             mine = self.dev[team.rank :: team.size]
-            answers = list(zip(mine, label(self.model, mine, "predicates"), strict=True))
+            answers = list(zip(mine, self.labeller.label(mine, "predicates"), strict=True))
             scores = score((pair for part in team.gather(answers) for pair in part), resamples=0)
             entry |= {
                 f"dev_{name}": scores[name]["labelled"]["f1"] for name in ("conll09", "arguments")
@@ -139,15 +149,6 @@ class Trainer:
         if self.team.rank == 0:
             checkpoint.save(self.job.checkpoint, self.model, self.optimizer, self.progress)
         self.saved_at = time.monotonic()
-
-
-def _new_model(job: Job) -> CModel:
-    vectors = WordVectors.load(job.vectors)
-    vocabulary = Vocabulary(**storage.read_json(job.vocabulary), vector_words=vectors.words)
-    torch.manual_seed(job.seed)
-    model = CModel(job.network, vocabulary, vectors.matrix.shape[1])
-    model.vectors[1:] = torch.from_numpy(vectors.standardized())
-    return model
 
 
 def _seed(*parts: int) -> int:

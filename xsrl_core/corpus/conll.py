@@ -63,7 +63,7 @@ def read(path: str, layout: Layout) -> Iterator[tuple[Sentence, Sheet]]:
                 if not HEADER.match(line):
                     sheet.comments.append(line)
                 continue
-            if re.search(r"\r[0-9]+\t", line):
+            if "\r" in line and re.search(r"\r[0-9]+\t", line):
                 raise at_line(path, number, "rows end in a bare CR. End lines with LF or CRLF.")
             cells = [cell.strip() or "_" for cell in line.rstrip().split("\t")]
             if len(cells) < 2 or not _ID.fullmatch(cells[0]):
@@ -97,9 +97,10 @@ def _sentence(path: str, layout: Layout, sheet: Sheet, role_cells: list[list[str
         values = _column(words, column)
         if set(values) != {"_"}:
             setattr(sentence, name, values)
-    heads = _column(words, "HEAD")
-    if all(head.isdecimal() and int(head) <= len(words) for head in heads):
-        sentence.heads = [int(head) - 1 for head in heads]
+    positions = {str(number): number - 1 for number in range(len(words) + 1)}
+    heads = [positions.get(head) for head in _column(words, "HEAD")]
+    if set(heads) != {None}:
+        sentence.heads = heads
     _read_comments(sentence, sheet.comments)
 
     for position, word in enumerate(words):
@@ -198,7 +199,7 @@ def render(sentence: Sentence, sheet: Sheet | None, layout: Layout) -> str:
 def _blank_sheet(sentence: Sentence) -> Sheet:
     sheet = Sheet(rows=[{"ID": str(i), "FORM": form} for i, form in enumerate(sentence.tokens, 1)])
     columns = {column: getattr(sentence, name) for column, name in _TOKEN_FIELDS.items()}
-    columns["HEAD"] = [str(head + 1) for head in sentence.heads or ()]
+    columns["HEAD"] = ["_" if head is None else str(head + 1) for head in sentence.heads or ()]
     for column, values in columns.items():
         for row, value in zip(sheet.rows, values or (), strict=False):
             row[column] = value

@@ -167,6 +167,8 @@ def _problem(s: Sentence) -> str | None:
         for a in arguments
     ):
         return "an argument's start and end do not enclose tokens of the sentence"
+    if any(head is not None and not -1 <= head < length for head in s.heads or ()):
+        return f"a head lies outside the sentence; heads run from -1 to {length - 1}"
     if len(set(predicates)) < len(predicates):
         return "two predicates stand on one token"
     if any(column is not None and len(column) != length for column in (*columns, s.heads)):

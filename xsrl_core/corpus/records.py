@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -14,6 +16,7 @@ class Argument:
     confidence: float | None = None
     start: int | None = None  # the phrase is tokens[start:end]
     end: int | None = None
+    description: str | None = None  # what the frames call this role of the roleset
 
 
 @dataclass(slots=True)
@@ -24,6 +27,7 @@ class Predicate:
     verbal: bool | None = None  # a full verb or a copula, not a noun, adjective or auxiliary
     confidence: float | None = None
     lost_roles: list[str] = field(default_factory=list)  # English arguments that had no link
+    description: str | None = None  # what the frames say that the roleset means
 
     @property
     def true_arguments(self) -> list[Argument]:
@@ -54,7 +58,7 @@ class Sentence:
     tags: list[str] | None = None
     fine_tags: list[str] | None = None
     features: list[str] | None = None
-    heads: list[int] | None = None  # -1 for the root
+    heads: list[int | None] | None = None  # -1 for the root, None where unknown
     relations: list[str] | None = None
     route: str | None = None
     head_convention: str | None = None
@@ -70,6 +74,17 @@ class Sentence:
         tag = self.tags[position].upper()
         auxiliary = self.relations is not None and self.relations[position].startswith("aux")
         return (tag.startswith("V") or tag == "AUX") and not auxiliary
+
+
+def common_roles(sentences: Iterable[Sentence]) -> list[str]:
+    """The labels of at least 1% of the arguments. In automatic gold, rarer ones are strays."""
+    counts = Counter(a.role for s in sentences for p in s.predicates for a in p.true_arguments)
+    return [role for role, count in counts.items() if 100 * count >= counts.total()]
+
+
+def is_core(role: str) -> bool:
+    """Whether a role is a numbered one, which a predicate has only once."""
+    return role[:1] == "A" and role[1:].isdecimal()
 
 
 @cache

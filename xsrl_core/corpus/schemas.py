@@ -22,6 +22,7 @@ ARGUMENT = pa.struct(
         "confidence": pa.float64(),
         "start": pa.int32(),
         "end": pa.int32(),
+        "description": pa.string(),
     }
 )
 PREDICATE = pa.struct(
@@ -32,6 +33,7 @@ PREDICATE = pa.struct(
         "verbal": pa.bool_(),
         "confidence": pa.float64(),
         "lost_roles": WORDS,
+        "description": pa.string(),
     }
 )
 PROPOSITIONS = pa.schema(

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from xsrl_core.models.bilstm import BiLSTM, CharacterBiLSTM
 from xsrl_core.models.examples import Kind
+from xsrl_core.models.model import Encoded, Model, padded
 from xsrl_core.models.vocabulary import UNKNOWN, Vocabulary
 from xsrl_core.settings import Network
 from xsrl_core.text import normalize
@@ -20,27 +20,21 @@ MAX_CHARACTERS = 20
 
 
 @dataclass
-class Encoded:
-    """A batch of sentences, up to the point where a predicate must be chosen."""
-
+class Inputs(Encoded):
     tokens: Tensor  # [time, sentences, size]: random, fixed and character vectors
-    lengths: Tensor  # [sentences]
     types: Tensor  # [time, sentences]: each token's row in `characters`
     characters: Tensor  # [types, longest]
     character_counts: Tensor  # [types]
 
 
-class CModel(nn.Module):
-    """Roles, senses and predicates, each by its own BiLSTM over the same word inputs.
-
-    A predicate is given as `(positions, sentences)`, two tensors of shape [predicates].
-    """
+class CModel(Model):
+    """Roles, senses and predicates, each by its own BiLSTM over the same word inputs."""
 
     vectors: Tensor
 
     def __init__(self, settings: Network, vocabulary: Vocabulary, vector_size: int) -> None:
-        super().__init__()
-        self.settings, self.vocabulary = settings, vocabulary
+        super().__init__(vocabulary)
+        self.settings = settings
         s, roles = settings, len(vocabulary.roles) + 1
 
         def character_bilstm(hidden: int, layers: int) -> CharacterBiLSTM:
@@ -65,16 +59,18 @@ class CModel(nn.Module):
         self.identifier = BiLSTM(token_size, s.sentence_hidden, s.sentence_layers, s.dropout)
         self.identifier_output = nn.Linear(2 * s.sentence_hidden, len(Kind))
 
-    def encode(self, sentences: Sequence[Sequence[str]]) -> Encoded:
+    def encode(self, sentences: Sequence[Sequence[str]]) -> Inputs:
         """Each token as [x_re; x_pe; x_char], computed once for each distinct spelling."""
         index: dict[str, int] = {}
-        types, lengths = self._padded(
-            [[index.setdefault(normalize.spelling(t), len(index)) for t in s] for s in sentences]
+        types, lengths = padded(
+            [[index.setdefault(normalize.spelling(t), len(index)) for t in s] for s in sentences],
+            self.device,
         )
         known, half = self.vocabulary, MAX_CHARACTERS // 2
         ends = (t if len(t) <= MAX_CHARACTERS else t[:half] + t[-half:] for t in index)
-        characters, counts = self._padded(
-            [[known.character_ids.get(c, UNKNOWN) for c in token] or [UNKNOWN] for token in ends]
+        characters, counts = padded(
+            [[known.character_ids.get(c, UNKNOWN) for c in token] or [UNKNOWN] for token in ends],
+            self.device,
         )
         types = types.T
 
@@ -90,19 +86,19 @@ class CModel(nn.Module):
             nn.functional.embedding(ids(known.vector_ids), self.vectors),
             nn.functional.embedding(types, self.spelling(characters, counts)),
         ]
-        return Encoded(torch.cat(inputs, -1), lengths, types, characters, counts)
+        return Inputs(torch.cat(inputs, -1), types, characters, counts, lengths=lengths)
 
-    def kind_scores(self, batch: Encoded) -> Tensor:
-        """[sentences, time, kinds]"""
+    def kind_scores(self, batch: Inputs) -> Tensor:
         return self.identifier_output(self.identifier(batch.tokens, batch.lengths)).transpose(0, 1)
 
-    def sense_scores(self, batch: Encoded, positions: Tensor, sentences: Tensor) -> Tensor:
-        """[predicates, rolesets], from one classifier for all predicates."""
+    def sense_scores(self, batch: Inputs, positions: Tensor, sentences: Tensor) -> Tensor:
         states = self.sense_encoder(batch.tokens, batch.lengths)
         return self.sense_output(states[positions, sentences])
 
-    def role_scores(self, batch: Encoded, positions: Tensor, sentences: Tensor) -> Tensor:
-        """[predicates, time, roles]: W_r [h_p; h_i], where W_r = ReLU(U [u_lemma; v_r])."""
+    def role_scores(
+        self, batch: Inputs, positions: Tensor, sentences: Tensor, senses: Tensor
+    ) -> Tensor:
+        """W_r [h_p; h_i], where W_r = ReLU(U [u_lemma; v_r]). The sense plays no part."""
         each = torch.arange(len(positions), device=positions.device)
         forms = batch.types[positions, sentences]
         spelt = batch.characters[forms], batch.character_counts[forms]
@@ -116,10 +112,3 @@ class CModel(nn.Module):
         weights = self.u_lemma(self.decoder_lemma(*spelt))[:, None] + self.u_role(self.roles)
         for_predicate, for_argument = weights.relu().transpose(1, 2).chunk(2, 1)
         return states[each, positions][:, None] @ for_predicate + states @ for_argument
-
-    def _padded(self, rows: list[list[int]]) -> tuple[Tensor, Tensor]:
-        lengths = np.array([len(row) for row in rows])
-        matrix = np.zeros((len(rows), lengths.max()), np.int64)
-        matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = [i for row in rows for i in row]
-        device = self.vectors.device
-        return torch.from_numpy(matrix).to(device), torch.from_numpy(lengths).to(device)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from xsrl_core.batching import batches
 from xsrl_core.corpus.records import Sentence
-from xsrl_core.models.vocabulary import Vocabulary
+from xsrl_core.models.vocabulary import Vocabulary, universal
 from xsrl_core.settings import Encode
 
 IGNORED = -100  # a label that stays out of the loss
 # Petastorm refuses ragged lists, so arrays travel as bytes.
-SCHEMA = pa.schema(dict.fromkeys(("tokens", "kinds", "positions", "senses", "roles"), pa.binary()))
+_COLUMNS = "tokens", "kinds", "heads", "relations", "positions", "senses", "roles"
+SCHEMA = pa.schema(dict.fromkeys(_COLUMNS, pa.binary()))
 
 
 class Kind(IntEnum):
@@ -31,6 +32,8 @@ class Kind(IntEnum):
 class Example:
     tokens: list[str]
     kinds: np.ndarray  # [tokens]
+    heads: np.ndarray  # [tokens]; the root is its own head
+    relations: np.ndarray  # [tokens]
     positions: np.ndarray  # [predicates]
     senses: np.ndarray  # [predicates]
     roles: np.ndarray  # [predicates, tokens]
@@ -47,9 +50,17 @@ class Example:
             kinds[predicate.position] = Kind.OTHER if predicate.verbal is False else Kind.VERBAL
             for argument in predicate.true_arguments:
                 row[argument.position] = vocabulary.role_ids.get(argument.role, 0)
+        heads, relations = np.full((2, len(kinds)), IGNORED, np.int32)
+        for token, head in enumerate(sentence.heads or ()):
+            if head is not None:
+                heads[token] = token if head < 0 else head
+        for token, relation in enumerate(sentence.relations or ()):
+            relations[token] = vocabulary.relation_ids.get(universal(relation), IGNORED)
         positions = np.array([predicate.position for predicate in predicates], np.int32)
         senses = [vocabulary.roleset_ids.get(p.roleset or "", IGNORED) for p in predicates]
-        return cls(sentence.tokens, kinds, positions, np.array(senses, np.int32), roles)
+        return cls(
+            sentence.tokens, kinds, heads, relations, positions, np.array(senses, np.int32), roles
+        )
 
     def to_row(self) -> dict[str, bytes]:
         arrays = {name: getattr(self, name).astype("<i4").tobytes() for name in SCHEMA.names[1:]}
@@ -62,8 +73,10 @@ class Example:
         return cls(tokens.decode().split("\t"), **arrays)
 
 
-def steps(examples: list[Example], batch_predicates: int) -> Iterator[pa.RecordBatch]:
+def steps(
+    examples: list[Example], batch_predicates: int, length: Callable[[list[str]], int] = len
+) -> Iterator[pa.RecordBatch]:
     """One batch for each training step: sentences of like length, and about as many predicates."""
-    by_length = sorted(examples, key=lambda example: len(example.tokens))
+    by_length = sorted(examples, key=lambda example: length(example.tokens))
     for batch in batches(by_length, batch_predicates, lambda example: len(example.positions) or 1):
         yield pa.RecordBatch.from_pylist([example.to_row() for example in batch], SCHEMA)

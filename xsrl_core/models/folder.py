@@ -3,64 +3,86 @@
 from __future__ import annotations
 
 import hashlib
+from typing import TYPE_CHECKING, cast
 
 import safetensors.torch
 import torch
-from pydantic import ValidationError
 
 from xsrl_core import storage
 from xsrl_core.errors import InputError
 from xsrl_core.models.cmodel import CModel
-from xsrl_core.models.vocabulary import Vocabulary
-from xsrl_core.settings import Network
+from xsrl_core.models.compact import CompactModel
+from xsrl_core.models.description import FILE, Description, Profile
+from xsrl_core.models.labeller import Labeller
+from xsrl_core.models.model import Model
+from xsrl_core.settings import Architecture, CompactNetwork, Network
 
-FORMAT = 1
-DESCRIPTION = "model.json"
+if TYPE_CHECKING:
+    from xsrl_core.models.encoder import EncoderModel
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def save(labeller: Labeller, folder: str) -> None:
+    model = labeller.model
+    tensors = {name: tensor.cpu().clone() for name, tensor in model.state_dict().items()}
+    architecture: Architecture
+    if isinstance(model, CModel | CompactModel):
+        architecture = "character" if isinstance(model, CModel) else "compact"
+        network = model.settings.model_dump()
+    else:
+        from xsrl_core.models.subwords import TENSOR
 
-
-def save(model: CModel, language: str, folder: str) -> None:
-    weights = safetensors.torch.save({k: v.cpu().clone() for k, v in model.state_dict().items()})
-    digest = _digest(weights)
+        encoder = cast("EncoderModel", model)
+        architecture, network = "encoder", encoder.transformer.config.to_diff_dict()
+        tensors = {name: tensor.half() for name, tensor in tensors.items()}  # half the size
+        definition = bytearray(encoder.subwords.definition.encode())
+        tensors[TENSOR] = torch.frombuffer(definition, dtype=torch.uint8)
+    weights = safetensors.torch.save(tensors)
+    description = Description(
+        architecture=architecture,
+        weights=_digest(weights),
+        network=network,
+        vocabulary=model.vocabulary,
+        profile=labeller.profile,
+    )
     # Named by content, so that writing the description swaps one whole model for another.
-    storage.write_bytes(storage.join(folder, f"{digest}.safetensors"), weights)
-    description = {
-        "format": FORMAT,
-        "architecture": "cmodel",
-        "language": language,
-        "weights": digest,
-        "network": model.settings.model_dump(),
-        "vocabulary": model.vocabulary.model_dump(),
-    }
-    storage.write_json(storage.join(folder, DESCRIPTION), description)
+    storage.write_bytes(storage.join(folder, description.weights_file), weights)
+    description.write(folder)
 
 
-def load(folder: str) -> tuple[CModel, str]:
-    """The model, on the best device, and its language."""
-    path = storage.join(folder, DESCRIPTION)
-    if not storage.exists(path):
-        raise InputError(f"{folder}: no {DESCRIPTION}. Give a model's folder, as DIR/models/LANG.")
-    description = storage.read_json(path)
+def load(folder: str, profile: Profile | None = None) -> Labeller:
+    """The labeller, on the best device; with another profile if one is given."""
+    description = Description.read(folder)
+    path = storage.join(folder, description.weights_file)
+    weights = storage.read_bytes(path)
+    if _digest(weights) != description.weights:
+        raise InputError(f"{path}: cut short or altered. Copy the model again.")
+    tensors = safetensors.torch.load(weights)
+    del weights
     try:
-        storage.check_format(path, description["format"], FORMAT)
-        weights_path = storage.join(folder, f"{description['weights']}.safetensors")
-        weights = storage.read_bytes(weights_path)
-        if _digest(weights) != description["weights"]:
-            raise InputError(f"{weights_path}: cut short or altered. Copy the model again.")
-        tensors = safetensors.torch.load(weights)
-        model = CModel(
-            Network.model_validate(description["network"]),
-            Vocabulary.model_validate(description["vocabulary"]),
-            tensors["vectors"].shape[1],
-        )
+        model = _empty_model(description, tensors)
         model.load_state_dict(tensors)
-        language = description["language"]
-    except (KeyError, TypeError, RuntimeError, ValidationError) as error:
-        raise InputError(f"{path}: does not describe its weights ({error!r}).") from None
-    return model.to(best_device()), language
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"{storage.join(folder, FILE)}: does not describe its weights ({error!r:.300})."
+        ) from None
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return Labeller(model.to(device), profile or description.profile)
+
+
+def _empty_model(description: Description, tensors: dict[str, torch.Tensor]) -> Model:
+    network, vocabulary = description.network, description.vocabulary
+    if description.architecture == "character":
+        return CModel(Network(**network), vocabulary, tensors["vectors"].shape[1])
+    if description.architecture == "compact":
+        return CompactModel(CompactNetwork(**network), vocabulary, tensors["vectors"].shape[1])
+
+    # Only here, so that the other models need no Transformers.
+    from xsrl_core.models import pretrained
+    from xsrl_core.models.encoder import EncoderModel
+    from xsrl_core.models.subwords import TENSOR, Subwords
+
+    subwords = Subwords(tensors.pop(TENSOR).numpy().tobytes().decode())
+    return EncoderModel(pretrained.without_weights(network), subwords, vocabulary)
 
 
 def _digest(weights: bytes) -> str:

@@ -8,20 +8,21 @@ from typing import Literal
 
 import torch
 
-from xsrl_core.batching import batches
+from xsrl_core.batching import batches, windows
 from xsrl_core.corpus.formats import Entry
 from xsrl_core.corpus.records import Argument, Predicate, Sentence
-from xsrl_core.models.cmodel import CModel, Encoded
-from xsrl_core.models.examples import Kind
+from xsrl_core.models.decoding import RoleDecoder
+from xsrl_core.models.description import Profile
+from xsrl_core.models.examples import IGNORED, Kind
+from xsrl_core.models.model import Encoded, Model
 
 Given = Literal["predicates", "senses"] | None
 
 # Cost is a sentence's length times its predicates, so a very long one is read in windows.
 WINDOW = 256
-CONTEXT = 64
 TOKENS_PER_CHUNK = 100_000
-TOKENS_PER_BATCH = 2000
 PREDICATES_PER_BATCH = 256
+GPU_BATCHES = 16  # a GPU's batch, in those of a CPU
 
 
 @dataclass
@@ -34,91 +35,124 @@ class _Window:
     owned: range
 
 
-def label(model: CModel, sentences: Sequence[Sentence], given: Given = None) -> list[Sentence]:
-    """The sentences with the model's predicates, rolesets and roles in place of their own.
+class Labeller:
+    """A network, with what it needs to know of one language."""
 
-    `given` keeps the input's predicates, or its predicates and their rolesets.
-    """
-    model.eval()
-    found: list[list[Predicate]] = [[] for _ in sentences]
-    windows = sorted(_windows(sentences), key=lambda window: len(window.tokens))
-    with torch.inference_mode():
-        for group in batches(windows, TOKENS_PER_BATCH, lambda window: len(window.tokens)):
-            batch = model.encode([window.tokens for window in group])
-            predicates = _given(group, sentences, given) if given else _find(model, batch, group)
-            for some in batches(predicates, PREDICATES_PER_BATCH):
-                _complete(model, batch, group, some)
-                for row, predicate in some:
-                    found[group[row].sentence].append(predicate)
-    return [
-        replace(
-            sentence,
-            predicates=sorted(predicates, key=lambda predicate: predicate.position),
-            unknown_roles=[],
-            unknown_predicates=sentence.unknown_predicates if given else [],
-            route="model",
+    def __init__(self, model: Model, profile: Profile) -> None:
+        self.model, self.profile = model, profile
+        self.decode = RoleDecoder(model.vocabulary.roles, profile)
+
+    def label(
+        self, sentences: Sequence[Sentence], given: Given = None, parse: bool = False
+    ) -> list[Sentence]:
+        """The sentences with the model's predicates, rolesets and roles in place of their own.
+
+        `given` keeps the input's predicates, or its predicates and their rolesets. With `parse`,
+        a model that has learnt syntax gives its heads and relations too.
+        """
+        return self.label_each_way(sentences, [given], parse)[0]
+
+    def label_entries(self, entries: Iterable[Entry], given: Given = None) -> Iterator[Entry]:
+        """Label a file's entries as they stream by, each keeping its rows and comments."""
+        for chunk in batches(entries, TOKENS_PER_CHUNK, lambda entry: len(entry.sentence.tokens)):
+            labelled = self.label([entry.sentence for entry in chunk], given)
+            yield from (replace(e, sentence=s) for e, s in zip(chunk, labelled, strict=True))
+
+    @torch.inference_mode()
+    def label_each_way(
+        self, sentences: Sequence[Sentence], ways: Sequence[Given], parse: bool = False
+    ) -> list[list[Sentence]]:
+        """What `label` gives for each of `ways`, from one reading of each sentence."""
+        self.model.eval()
+        answers = [[_unlabelled(sentence, given) for sentence in sentences] for given in ways]
+        for group in self._batches(sentences):
+            batch = self.model.encode([window.tokens for window in group])
+            for given, labelled in zip(ways, answers, strict=True):
+                found = _given(group, sentences, given) if given else self._find(batch, group)
+                for some in batches(found, PREDICATES_PER_BATCH):
+                    self._complete(batch, group, some)
+                    for row, predicate in some:
+                        labelled[group[row].sentence].predicates.append(predicate)
+                if parse:
+                    self._parse(batch, group, labelled)
+        for sentence in (sentence for labelled in answers for sentence in labelled):
+            sentence.predicates.sort(key=lambda predicate: predicate.position)
+        return answers
+
+    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[list[_Window]]:
+        stretches = (
+            _Window(number, seen.start, sentence.tokens[seen.start : seen.stop], owned)
+            for number, sentence in enumerate(sentences)
+            for seen, owned in windows(len(sentence.tokens), WINDOW)
         )
-        for sentence, predicates in zip(sentences, found, strict=True)
-    ]
+        sized = sorted(((self.model.length(w.tokens), w) for w in stretches), key=lambda s: s[0])
+        size = self.model.batch_length * (1 if self.model.device.type == "cpu" else GPU_BATCHES)
+        return ([window for _, window in some] for some in batches(sized, size, lambda s: s[0]))
+
+    def _find(self, batch: Encoded, group: list[_Window]) -> Iterator[tuple[int, Predicate]]:
+        kinds = self.model.kind_scores(batch).softmax(-1).cpu()
+        if self.profile.only_verbal:
+            kinds[..., Kind.OTHER] = 0
+        confidences = kinds[..., Kind.VERBAL] + kinds[..., Kind.OTHER]
+        verbal = (kinds[..., Kind.VERBAL] > kinds[..., Kind.OTHER]).tolist()
+        chosen = confidences > 0.5
+        places = zip(chosen.nonzero().tolist(), confidences[chosen].tolist(), strict=True)
+        for (row, column), confidence in places:
+            position = group[row].start + column
+            if position in group[row].owned:
+                yield row, Predicate(position, None, [], verbal[row][column], round(confidence, 3))
+
+    def _complete(
+        self, batch: Encoded, group: list[_Window], predicates: list[tuple[int, Predicate]]
+    ) -> None:
+        """Give each predicate a roleset if it has none, and its arguments."""
+        model, vocabulary = self.model, self.model.vocabulary
+        places = [(predicate.position - group[row].start, row) for row, predicate in predicates]
+        positions, rows = torch.tensor(places, device=model.device).T
+        if any(predicate.roleset is None for _, predicate in predicates):
+            chances = model.sense_scores(batch, positions, rows).softmax(-1).cpu().numpy()
+            for (column, row), (_, p), own in zip(places, predicates, chances, strict=True):
+                word = group[row].tokens[column]
+                p.roleset = p.roleset or self.profile.lexicon.choose(word, own, vocabulary)
+
+        rolesets = [predicate.roleset for _, predicate in predicates]
+        senses = [vocabulary.roleset_ids.get(roleset or "", IGNORED) for roleset in rolesets]
+        scores = model.role_scores(batch, positions, rows, positions.new_tensor(senses))
+        for number, column, role, confidence in self.decode(scores, batch.lengths[rows], rolesets):
+            row, predicate = predicates[number]
+            predicate.arguments.append(Argument(group[row].start + column, role, confidence))
+        for _, predicate in predicates:
+            if frame := self.profile.frames.get(predicate.roleset or ""):
+                frame.describe(predicate)
+
+    def _parse(self, batch: Encoded, group: list[_Window], labelled: list[Sentence]) -> None:
+        """Each word's likeliest head and relation. They need not make a tree."""
+        if batch.heads is None or batch.relations is None:
+            return
+        best = batch.heads.argmax(-1).tolist(), batch.relations.argmax(-1).tolist()
+        for window, heads, relations in zip(group, *best, strict=True):
+            sentence = labelled[window.sentence]
+            sentence.heads = list(sentence.heads or [None] * len(sentence.tokens))
+            sentence.relations = list(sentence.relations or ["_"] * len(sentence.tokens))
+            for position in window.owned:
+                column = position - window.start
+                is_root = heads[column] == column
+                sentence.heads[position] = -1 if is_root else window.start + heads[column]
+                sentence.relations[position] = self.model.vocabulary.relations[relations[column]]
 
 
-def label_entries(model: CModel, entries: Iterable[Entry], given: Given = None) -> Iterator[Entry]:
-    """Label a file's entries as they stream by, each keeping its rows and comments."""
-    for chunk in batches(entries, TOKENS_PER_CHUNK, lambda entry: len(entry.sentence.tokens)):
-        labelled = label(model, [entry.sentence for entry in chunk], given)
-        yield from (replace(e, sentence=s) for e, s in zip(chunk, labelled, strict=True))
-
-
-def _windows(sentences: Sequence[Sentence]) -> Iterator[_Window]:
-    for number, sentence in enumerate(sentences):
-        length = len(sentence.tokens)
-        stride = WINDOW if length <= WINDOW else WINDOW - 2 * CONTEXT
-        for first in range(0, length, stride):
-            start, owned = max(first - CONTEXT, 0), range(first, min(first + stride, length))
-            yield _Window(number, start, sentence.tokens[start : owned.stop + CONTEXT], owned)
+def _unlabelled(sentence: Sentence, given: Given) -> Sentence:
+    unknown = sentence.unknown_predicates if given else []
+    return replace(
+        sentence, predicates=[], unknown_roles=[], unknown_predicates=unknown, route="model"
+    )
 
 
 def _given(
-    windows: list[_Window], sentences: Sequence[Sentence], given: Given
+    group: list[_Window], sentences: Sequence[Sentence], given: Given
 ) -> Iterator[tuple[int, Predicate]]:
-    for row, window in enumerate(windows):
+    for row, window in enumerate(group):
         for predicate in sentences[window.sentence].predicates:
             if predicate.position in window.owned:
                 roleset = predicate.roleset if given == "senses" else None
                 yield row, Predicate(predicate.position, roleset, verbal=predicate.verbal)
-
-
-def _find(model: CModel, batch: Encoded, windows: list[_Window]) -> Iterator[tuple[int, Predicate]]:
-    kinds = model.kind_scores(batch).softmax(-1).cpu()
-    confidences = 1 - kinds[..., Kind.NOT_A_PREDICATE]
-    verbal = (kinds[..., Kind.VERBAL] > kinds[..., Kind.OTHER]).tolist()
-    chosen = confidences > 0.5
-    places = zip(chosen.nonzero().tolist(), confidences[chosen].tolist(), strict=True)
-    for (row, column), confidence in places:
-        position = windows[row].start + column
-        if position in windows[row].owned:
-            yield row, Predicate(position, None, [], verbal[row][column], round(confidence, 3))
-
-
-def _complete(
-    model: CModel, batch: Encoded, windows: list[_Window], predicates: list[tuple[int, Predicate]]
-) -> None:
-    """Give each predicate its arguments, and a roleset if it has none."""
-    places = [(predicate.position - windows[row].start, row) for row, predicate in predicates]
-    positions, rows = torch.tensor(places, device=batch.tokens.device).T
-    if any(predicate.roleset is None for _, predicate in predicates):
-        senses = model.sense_scores(batch, positions, rows).argmax(-1).tolist()
-        for (_, predicate), sense in zip(predicates, senses, strict=True):
-            predicate.roleset = predicate.roleset or model.vocabulary.rolesets[sense]
-
-    confidences, roles = model.role_scores(batch, positions, rows).softmax(-1).max(-1)
-    inside = torch.arange(roles.shape[1], device=roles.device) < batch.lengths[rows, None]
-    chosen = (roles > 0) & inside
-    for (number, column), role, confidence in zip(
-        chosen.nonzero().tolist(), roles[chosen].tolist(), confidences[chosen].tolist(), strict=True
-    ):
-        row, predicate = predicates[number]
-        name = model.vocabulary.roles[role - 1]
-        predicate.arguments.append(
-            Argument(windows[row].start + column, name, round(confidence, 3))
-        )

@@ -8,33 +8,31 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xsrl_core.models.cmodel import CModel
 from xsrl_core.models.examples import IGNORED, Example
+from xsrl_core.models.model import Model, padded
+
+SIDE_TASK = 0.5  # the weight of senses and syntax, beside predicates and roles
 
 
-def summed_loss(model: CModel, examples: Sequence[Example]) -> Tensor:
-    """Cross-entropy of kinds, senses and roles. It is a sum, so workers' shares add up."""
+def summed_loss(model: Model, examples: Sequence[Example]) -> Tensor:
+    """Cross-entropy of all that the model predicts. It is a sum, so workers' shares add up."""
     batch = model.encode([example.tokens for example in examples])
-    time, device = len(batch.tokens), batch.tokens.device
 
-    def cross_entropy(scores: Tensor, labels: np.ndarray) -> Tensor:
-        expected = torch.from_numpy(labels).to(device, torch.long).flatten()
+    def cross_entropy(scores: Tensor, rows: list[np.ndarray]) -> Tensor:
+        expected, _ = padded(rows, model.device, IGNORED, width=scores.shape[-2])
         return torch.nn.functional.cross_entropy(
-            scores.flatten(0, -2), expected, ignore_index=IGNORED, reduction="sum"
+            scores.flatten(0, -2), expected.flatten(), ignore_index=IGNORED, reduction="sum"
         )
 
-    def padded(rows: list[np.ndarray]) -> np.ndarray:
-        matrix = np.full((len(rows), time), IGNORED)
-        for target, row in zip(matrix, rows, strict=True):
-            target[: len(row)] = row
-        return matrix
-
-    loss = cross_entropy(model.kind_scores(batch), padded([e.kinds for e in examples]))
+    loss = cross_entropy(model.kind_scores(batch), [e.kinds for e in examples])
+    if batch.heads is not None and batch.relations is not None:
+        loss += SIDE_TASK * cross_entropy(batch.heads, [e.heads for e in examples])
+        loss += SIDE_TASK * cross_entropy(batch.relations, [e.relations for e in examples])
     places = [(int(p), row) for row, example in enumerate(examples) for p in example.positions]
     if places:
-        positions, sentences = torch.tensor(places, device=device).T
+        positions, sentences = torch.tensor(places, device=model.device).T
         senses = np.concatenate([example.senses for example in examples])
-        roles = padded([row for example in examples for row in example.roles])
-        loss = loss + cross_entropy(model.sense_scores(batch, positions, sentences), senses)
-        loss = loss + cross_entropy(model.role_scores(batch, positions, sentences), roles)
+        loss += SIDE_TASK * cross_entropy(model.sense_scores(batch, positions, sentences), [senses])
+        roles = model.role_scores(batch, positions, sentences, positions.new_tensor(senses))
+        loss += cross_entropy(roles, [row for example in examples for row in example.roles])
     return loss

@@ -20,6 +20,7 @@ class Vocabulary(Settings):
     characters: list[str]
     roles: list[str]
     rolesets: list[str]
+    relations: list[str] = Field(default_factory=list)
     vector_words: list[str] = Field(default_factory=list)  # the words that have a fixed vector
 
     @cached_property
@@ -39,6 +40,10 @@ class Vocabulary(Settings):
         return _numbered(self.rolesets, first=0)
 
     @cached_property
+    def relation_ids(self) -> dict[str, int]:
+        return _numbered(self.relations, first=0)
+
+    @cached_property
     def vector_ids(self) -> dict[str, int]:
         return _numbered(self.vector_words)
 
@@ -47,12 +52,19 @@ def _numbered(entries: list[str], first: int = UNKNOWN + 1) -> dict[str, int]:
     return {entry: number for number, entry in enumerate(entries, first)}
 
 
+def universal(relation: str) -> str:
+    """A relation without the subtype that its language gives it: `nsubj:pass` is `nsubj`."""
+    return relation.partition(":")[0]
+
+
 def count_entries(sentences: Iterable[Sentence]) -> dict[str, Counter[str]]:
     """How often each candidate occurs, under the name of its vocabulary."""
     tokens: Counter[str] = Counter()
-    counts = {name: Counter[str]() for name in ("words", "characters", "roles", "rolesets")}
+    names = "words", "characters", "roles", "rolesets", "relations"
+    counts = {name: Counter[str]() for name in names}
     for sentence in sentences:
         tokens.update(sentence.tokens)
+        counts["relations"].update(universal(r) for r in sentence.relations or () if r != "_")
         for predicate in sentence.predicates:
             counts["roles"].update(argument.role for argument in predicate.true_arguments)
             if predicate.roleset:

@@ -22,16 +22,17 @@ def default_density(language: str) -> float:
 
 
 def project(
-    english: list[Predicate], tokens: list[str], links: Iterable[Link], settings: Project
+    english: Sentence, tokens: list[str], links: Iterable[Link], settings: Project
 ) -> tuple[Sentence, Counter[str]]:
     """A dependency carries over if its predicate and its argument both have a one-to-one link.
 
-    Returns the translation with its predicates, and a count of what was left behind and why.
+    So does one of syntax, if its word and its head have. Returns the translation with its
+    predicates, and a count of what was left behind and why.
     """
     link_of = {link.source: link for link in links}
     left_behind: Counter[str] = Counter()
     projected = []
-    for predicate in english:
+    for predicate in english.predicates:
         if settings.predicates == "verbal" and predicate.verbal is False:
             left_behind["predicate_not_verbal"] += 1
         elif predicate.position not in link_of:
@@ -44,6 +45,13 @@ def project(
     sentence = Sentence(
         tokens, projected, unaligned, list(unaligned), route="parallel", head_convention="ud"
     )
+    if english.heads and english.relations:
+        sentence.heads, sentence.relations = [None] * len(tokens), ["_"] * len(tokens)
+        target_of = {-1: -1} | {source: link.target for source, link in link_of.items()}
+        for source, link in link_of.items():
+            if (head := english.heads[source]) in target_of:
+                sentence.heads[link.target] = target_of[head]
+                sentence.relations[link.target] = english.relations[source]
     return sentence, left_behind
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from xsrl_core.corpus import formats
-from xsrl_core.corpus.records import Predicate, Sentence
+from xsrl_core.corpus.records import Argument, Predicate, Sentence
 from xsrl_core.errors import InputError
 from xsrl_core.scoring.measures import MEASURES, labelled_arguments
 
@@ -60,11 +60,16 @@ def _where_known(predicates: list[Predicate], gold: Sentence) -> list[Predicate]
     if not gold.unknown_roles and not gold.unknown_predicates:
         return predicates
     no_roles, no_predicates = set(gold.unknown_roles), set(gold.unknown_predicates)
-    return [
-        replace(p, arguments=[a for a in p.arguments if a.position not in no_roles])
-        for p in predicates
-        if p.position not in no_predicates
-    ]
+    labelled = {(p.position, a.position) for p in gold.predicates for a in p.arguments}
+
+    def judged(p: Predicate) -> list[Argument]:
+        return [
+            a
+            for a in p.arguments
+            if a.position not in no_roles or (p.position, a.position) in labelled
+        ]
+
+    return [replace(p, arguments=judged(p)) for p in predicates if p.position not in no_predicates]
 
 
 def _figures(correct: int, system: int, gold: int) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, reduce
+from itertools import zip_longest
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,46 +12,58 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from xsrl_core import storage
-from xsrl_core.corpus import formats, schemas
+from xsrl_core.corpus import schemas
 from xsrl_core.errors import InputError
 from xsrl_core.manifest import Output
 from xsrl_core.models import examples
+from xsrl_core.models.description import Description
 from xsrl_core.models.vocabulary import Vocabulary, count_entries
 from xsrl_core.settings import MAX_TOKENS, Encode
 from xsrl_jobs import tables
-from xsrl_jobs.stage import Attempt, Figures, Files
+from xsrl_jobs.stage import Attempt, Figures, Files, model_folder
 
-VERSION = 1
+VERSION = 2
 
 VOCABULARY = "vocabulary.json"
 # Petastorm reads a file's footer again for each row group, so files stay small.
 STEPS_PER_FILE = 200
+_COLUMNS = "tokens", "predicates", "unknown_roles", "unknown_predicates", "heads", "relations"
 _COUNTS = pa.schema({"kind": pa.string(), "entry": pa.string(), "count": pa.int64()})
 _WRITTEN = pa.schema({"steps": pa.int64()})
 
 
 def run(
-    attempt: Attempt, propositions: Output, roles_of: Files, settings: Encode, seed: int
+    attempt: Attempt,
+    propositions: list[Output],
+    settings: Encode,
+    seed: int,
+    limits: Sequence[int | None] = (),
+    only_verbal: bool = False,
+    model: Output | Files | None = None,
+    encoder: str | None = None,
 ) -> Figures:
-    """With files in `roles_of`, the model learns only the role labels that they use."""
-    everything = tables.read(attempt.spark.session, propositions.table("train"))
-    sentences = everything.where(F.size("tokens") <= MAX_TOKENS).select(
-        "tokens", "predicates", "unknown_roles", "unknown_predicates"
-    )
-    allowed = set(count_entries(formats.sentences(roles_of))["roles"]) if roles_of else None
-    vocabulary = _vocabulary(sentences, allowed, settings)
+    """About `limits[n]` sentences of `propositions[n]`, for a model that is new or goes on."""
+    parts = (_training_part(attempt, *part) for part in zip_longest(propositions, limits))
+    chosen = reduce(lambda first, second: first.union(second), parts)
+    sentences = chosen.where(F.size("tokens") <= MAX_TOKENS)
+    if only_verbal:
+        verbal = F.filter("predicates", lambda predicate: ~predicate.verbal.eqNullSafe(False))
+        sentences = sentences.withColumn("predicates", verbal)
+
+    vocabulary, tokenizer = _from_model(model) if model else _new(sentences, encoder, settings)
     if not vocabulary.roles or not vocabulary.rolesets:
         raise InputError(
             "the training data holds no roles or no rolesets, so nothing can be learnt."
         )
-    storage.write_json(attempt.path(VOCABULARY), vocabulary.model_dump(exclude={"vector_words"}))
+    storage.write_json(attempt.path(VOCABULARY), vocabulary.model_dump())
+    shared = attempt.spark.session.sparkContext.broadcast(tokenizer)
     folder = attempt.path("rows")
 
     def write_bucket(number: int, bucket: pa.Table) -> pa.Table:
         rows = [
             examples.Example.encode(s, vocabulary, settings) for s in schemas.from_batch(bucket)
         ]
-        steps = list(examples.steps(rows, settings.batch_predicates))
+        steps = list(examples.steps(rows, settings.batch_predicates, _length(shared.value)))
         with (
             storage.writing(storage.join(folder, f"part-{number:05}.parquet")) as file,
             pq.ParquetWriter(file, examples.SCHEMA, write_statistics=False) as writer,
@@ -62,15 +76,50 @@ def run(
     shuffle = F.xxhash64(F.lit(seed), *sentences.columns)
     files = tables.parts(work, STEPS_PER_FILE * settings.batch_predicates)
     written = tables.map_buckets(sentences, shuffle, files, write_bucket, _WRITTEN).collect()
+    shared.destroy()
     return {
         "rows": rows,
-        "dropped": {"too_long": everything.count() - rows},
+        "dropped": {"too_long": chosen.count() - rows},
         "steps": sum(row.steps for row in written),
-        "roles_limited_to": sorted(vocabulary.roles) if roles_of else None,
     }
 
 
-def _vocabulary(sentences: DataFrame, roles: set[str] | None, settings: Encode) -> Vocabulary:
+def _training_part(attempt: Attempt, propositions: Output, limit: int | None) -> DataFrame:
+    sentences = tables.read(attempt.spark.session, propositions.table("train")).select(*_COLUMNS)
+    return tables.about(sentences, limit, sentences.count(), "tokens")
+
+
+def _from_model(model: Output | Files) -> tuple[Vocabulary, str]:
+    from xsrl_core.models.subwords import Subwords
+
+    folder = model_folder(model)
+    return Description.read(folder).vocabulary, Subwords.of_model(folder).definition
+
+
+def _new(
+    sentences: DataFrame, encoder: str | None, settings: Encode
+) -> tuple[Vocabulary, str | None]:
+    vocabulary = _vocabulary(sentences, settings)
+    if not encoder:
+        return vocabulary, None
+    from xsrl_core.models.pretrained import tokenizer_definition
+
+    return vocabulary.model_copy(update={"words": [], "characters": []}), tokenizer_definition(
+        encoder
+    )
+
+
+@lru_cache(maxsize=1)
+def _length(tokenizer: str | None) -> Callable[[list[str]], int]:
+    """An encoder's batches are padded in subwords, so sentences are sorted by those."""
+    if not tokenizer:
+        return len
+    from xsrl_core.models.subwords import Subwords
+
+    return Subwords(tokenizer).count
+
+
+def _vocabulary(sentences: DataFrame, settings: Encode) -> Vocabulary:
     def count(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             for kind, counts in count_entries(schemas.from_batch(batch)).items():
@@ -89,8 +138,9 @@ def _vocabulary(sentences: DataFrame, roles: set[str] | None, settings: Encode) 
     vocabulary = Vocabulary(
         words=commonest("words", settings.min_word_count),
         characters=commonest("characters", settings.min_word_count),
-        roles=[role for role in commonest("roles", 1) if roles is None or role in roles],
+        roles=commonest("roles", 1),
         rolesets=commonest("rolesets", 1),
+        relations=commonest("relations", 1),
     )
     totals.unpersist()
     return vocabulary

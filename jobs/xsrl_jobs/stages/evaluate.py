@@ -1,54 +1,85 @@
-"""Evaluate: score a model on dev and test data, with and without gold predicates and senses."""
+"""Evaluate: score a model and its baselines on dev and test data."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 
 from xsrl_core import storage
 from xsrl_core.corpus import formats
+from xsrl_core.corpus.records import Predicate, Sentence
 from xsrl_core.manifest import Output
 from xsrl_core.scoring.scorer import score
-from xsrl_jobs.stage import Attempt, Figures, Files
-from xsrl_jobs.stages.train import dev_files, model_folder
+from xsrl_core.text import normalize
+from xsrl_jobs.stage import Attempt, Figures, Files, dev_files, model_folder
+from xsrl_jobs.stages.lexicon import BASELINE
 
-VERSION = 1
+VERSION = 3
 
 MAX_HELD_OUT_SENTENCES = 5000
 
 
-def run(attempt: Attempt, model: Output | Files, dev: Output | Files, test: Files) -> Figures:
+def run(
+    attempt: Attempt,
+    model: Output | Files,
+    dev: Output | Files,
+    test: Files,
+    lexicon: Output | None = None,
+    english_only: Output | Files | None = None,
+) -> Figures:
+    """`english_only` is an encoder model that has seen no projections. It labels the last split."""
     from xsrl_core.models import folder
-    from xsrl_core.models.labeller import Given, label_entries
 
-    labeller, _ = folder.load(model_folder(model))
-    conditions: dict[str, Given] = {
-        "gold_senses": "senses",
-        "automatic_senses": "predicates",
-        "end_to_end": None,
-    }
-    is_gold = isinstance(dev, Files)
-    splits = {
-        "dev" if is_gold else "held_out_projections": (dev_files(dev), is_gold),
-        "test": (list(test), True),
-    }
+    labeller = folder.load(model_folder(model))
+    if isinstance(dev, Files):
+        splits = {"dev": _entries(dev)}
+    else:
+        splits = {"held_out_projections": _entries(dev_files(dev), MAX_HELD_OUT_SENTENCES)}
+    splits = {name: found for name, found in (splits | {"test": _entries(test)}).items() if found}
+    commonest = storage.read_json(lexicon.path(BASELINE)) if lexicon else {}
+
     scores: Figures = {}
-    rows = 0
-    for split, (files, whole) in splits.items():
-        stream = (entry for file in files for entry in formats.read(file))
-        entries = list(islice(stream, None if whole else MAX_HELD_OUT_SENTENCES))
-        if not entries:
-            continue
+    for split, entries in splits.items():
         gold = [entry.sentence for entry in entries]
-        rows += len(gold)
-        scores[split] = {}
-        for condition, given in conditions.items():
-            answers = list(label_entries(labeller, entries, given))
-            with storage.writing(attempt.path(f"{split}-{condition}.conllup")) as file:
-                formats.write(answers, file, formats.named("conllup"))
-            scores[split][condition] = score(zip(gold, (a.sentence for a in answers), strict=True))
-        bare = (
-            replace(s, predicates=[replace(p, arguments=[]) for p in s.predicates]) for s in gold
+        labelled = labeller.label_each_way(gold, ["senses", "predicates", None])
+        answers = dict(
+            zip(("gold_senses", "automatic_senses", "end_to_end"), labelled, strict=True)
         )
-        scores[split]["no_arguments"] = score(zip(gold, bare, strict=True))
-    return {"rows": rows, "scores": scores}
+        for condition, sentences in answers.items():
+            with storage.writing(attempt.path(f"{split}-{condition}.conllup")) as file:
+                output = (replace(e, sentence=s) for e, s in zip(entries, sentences, strict=True))
+                formats.write(output, file, formats.named("conllup"))
+        answers["no_arguments"] = _changed(gold, lambda _, p: replace(p, arguments=[]))
+        if commonest:
+            answers["most_frequent_roleset"] = _changed(
+                answers["automatic_senses"],
+                lambda word, p: replace(p, roleset=commonest.get(word, commonest[""])),
+            )
+        if english_only and split == list(splits)[-1]:
+            baseline = folder.load(model_folder(english_only), labeller.profile)
+            answers["english_only"] = baseline.label(gold, "senses")
+        scores[split] = {name: score(zip(gold, a, strict=True)) for name, a in answers.items()}
+        if {p.verbal for sentence in gold for p in sentence.predicates} >= {True, False}:
+            pairs = zip(_verbal(gold), _verbal(answers["automatic_senses"]), strict=True)
+            scores[split]["verbal_predicates"] = score(pairs)
+    return {"rows": sum(map(len, splits.values())), "scores": scores}
+
+
+def _entries(files: list[str], limit: int | None = None) -> list[formats.Entry]:
+    return list(islice((entry for file in files for entry in formats.read(file)), limit))
+
+
+def _changed(
+    sentences: list[Sentence], change: Callable[[str, Predicate], Predicate]
+) -> list[Sentence]:
+    return [
+        replace(
+            s, predicates=[change(normalize.word(s.tokens[p.position]), p) for p in s.predicates]
+        )
+        for s in sentences
+    ]
+
+
+def _verbal(sentences: list[Sentence]) -> list[Sentence]:
+    return [replace(s, predicates=[p for p in s.predicates if p.verbal]) for s in sentences]

@@ -9,10 +9,12 @@ from xsrl_core.manifest import Output
 from xsrl_jobs import tables
 from xsrl_jobs.stage import Attempt, Figures
 
-VERSION = 1
+VERSION = 2
 
 
-def run(attempt: Attempt, language: str, aligned: Output, density: float) -> Figures:
+def run(
+    attempt: Attempt, language: str, aligned: Output, density: float, sentences: int | None
+) -> Figures:
     pairs = tables.read(attempt.spark.session, aligned.table("pairs"))
     dense = pairs.where(F.col("density") >= density)
     total, rows = aligned.figures["rows"], dense.count()
@@ -22,6 +24,9 @@ def run(attempt: Attempt, language: str, aligned: Output, density: float) -> Fig
             f"translations, add more, or lower targets.{language}.density."
         )
     english_id = tables.content_id("english").alias("english_id")
-    kept = dense.select("id", english_id, "english", "tokens", "text", "links")
+    chosen = tables.about(dense, sentences, rows, "id")
+    kept = chosen.select("id", english_id, "english", "tokens", "text", "links")
     tables.write(kept, attempt.path("pairs"))
-    return {"rows": rows, "dropped": {"low_density": total - rows}, "density": density}
+    written = chosen.count()
+    dropped = {"low_density": total - rows, "not_in_sample": rows - written}
+    return {"rows": written, "dropped": dropped, "density": density}

@@ -9,7 +9,7 @@ from xsrl_core.errors import InputError
 from xsrl_jobs import tables
 from xsrl_jobs.stage import Attempt, Figures, Files
 
-VERSION = 1
+VERSION = 2
 
 
 def run(attempt: Attempt, language: str, files: Files) -> Figures:

@@ -6,44 +6,37 @@ import sys
 
 from xsrl_core import storage
 from xsrl_core.manifest import Output
-from xsrl_core.settings import Network, Training
-from xsrl_jobs.stage import Attempt, Figures, Files
+from xsrl_core.settings import CompactNetwork, Network, Training
+from xsrl_jobs.stage import Attempt, Figures, Files, dev_files, model_folder
 from xsrl_jobs.stages.encode import VOCABULARY
 from xsrl_jobs.stages.vectors import FILE as VECTORS
 from xsrl_train import workers
 from xsrl_train.job import RESULT, Job
 
-VERSION = 1
-
-
-def model_folder(model: Output | Files) -> str:
-    """The folder of a model that this run trained, or of one given by its description."""
-    return model.path("model") if isinstance(model, Output) else model[0].rpartition("/")[0]
-
-
-def dev_files(dev: Output | Files) -> list[str]:
-    """Gold files, or the projections that were held out for want of them."""
-    return dev.table("dev") if isinstance(dev, Output) else list(dev)
+VERSION = 2
 
 
 def run(
     attempt: Attempt,
-    language: str,
     encoded: Output,
-    vectors: Output,
-    dev: Output | Files,
-    network: Network,
+    dev: list[Output | Files],
     training: Training,
     seed: int,
+    vectors: Output | None = None,
+    network: Network | CompactNetwork | None = None,
+    model: Output | Files | None = None,
+    encoder: str | None = None,
 ) -> Figures:
     job = Job(
-        language=language,
         rows=encoded.table("rows"),
         steps_per_epoch=encoded.figures["steps"],
         vocabulary=encoded.path(VOCABULARY),
-        vectors=vectors.path(VECTORS),
-        dev=dev_files(dev),
-        network=network,
+        dev=[file for files in dev for file in dev_files(files)],
+        vectors=vectors.path(VECTORS) if vectors else None,
+        character=network if isinstance(network, Network) else None,
+        compact=network if isinstance(network, CompactNetwork) else None,
+        model=model_folder(model) if model else None,
+        encoder=encoder,
         training=training,
         seed=seed,
         out=attempt.folder,
@@ -54,5 +47,4 @@ def run(
     storage.write_json(attempt.path("job.json"), job.model_dump())
     attempt.spark.release()
     workers.train(attempt.path("job.json"), attempt.spark.settings.workers)
-    figures = {name: encoded.figures[name] for name in ("rows", "roles_limited_to")}
-    return figures | storage.read_json(attempt.path(RESULT))
+    return {"rows": encoded.figures["rows"]} | storage.read_json(attempt.path(RESULT))

@@ -1,0 +1,73 @@
+"""An encoder and its tokeniser from Hugging Face or a folder, running no code of theirs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from xsrl_core.errors import InputError
+
+try:
+    import transformers
+except ImportError:
+    raise InputError(
+        'an encoder model needs Transformers. In xsrl\'s folder: pip install ".[encoder]"'
+    ) from None
+
+transformers.logging.set_verbosity_error()  # or it lists the pretraining layers that go unused
+transformers.logging.disable_progress_bar()
+
+
+def tokenizer_definition(name: str) -> str:
+    with _loading(name):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, add_prefix_space=True, trust_remote_code=False
+        )
+        return tokenizer.backend_tokenizer.to_str()
+
+
+def configuration(name: str) -> dict[str, Any]:
+    with _loading(name):
+        found = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if found.is_encoder_decoder:
+        raise InputError(f"encoder = {name!r}: it has a decoder too. Name one like BERT or XLM-R.")
+    return found.to_dict()
+
+
+def with_weights(name: str) -> Any:
+    config = _inert(configuration(name))
+    with _loading(name):
+        return transformers.AutoModel.from_pretrained(
+            name, config=config, dtype="float32", trust_remote_code=False
+        )
+
+
+def without_weights(settings: dict[str, Any]) -> Any:
+    from transformers.initialization import no_init_weights
+
+    with no_init_weights():
+        return transformers.AutoModel.from_config(_inert(settings), trust_remote_code=False)
+
+
+def _inert(settings: dict[str, Any]) -> Any:
+    """A configuration without the entries that can name code to fetch, or a lower precision."""
+    unwanted = "implementation", "auto_map", "quantization", "kernel", "dtype"
+    kept = {
+        name: value
+        for name, value in settings.items()
+        if isinstance(value, int | float) or not any(part in name for part in unwanted)
+    }
+    return transformers.AutoConfig.for_model(**kept)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, AttributeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"encoder = {name!r} cannot be loaded ({cause}). Give a Hugging Face model's name, or "
+            "a folder with its config.json, tokenizer.json and weights."
+        ) from None

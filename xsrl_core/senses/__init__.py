@@ -1,0 +1,1 @@
+"""PropBank's frames, and the rolesets that each word of a language may have."""
