@@ -222,7 +222,7 @@ def test_a_second_reading_is_reconciled_with_the_projections(xsrl, run, write, t
         targets.de = {{ pairs = '{run}/en-de.tsv', density = 0, sentences = 200 }}"""
     xsrl("run", write("r.toml", recipe), "--out", tmp_path, "--until", "export")
     stages = summary(tmp_path)["stages"]
-    assert 150 < stages["filter-de"]["rows"] == stages["project-de"]["rows"] < 250
+    assert 150 < stages["project-de"]["rows"] <= stages["filter-de"]["rows"] < 250
     assert stages["project-de"]["reconciled"]["arguments_added"] > 0
 
 

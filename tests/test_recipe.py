@@ -61,7 +61,7 @@ def test_paths_start_at_the_recipe_or_at_the_working_folder(write, tmp_path):
     assert loaded.targets["de"].dev == [os.path.abspath("dev.conllu")]
 
 
-@pytest.mark.parametrize(("labeller", "epochs"), [("encoder", 4), ("character", 8)])
+@pytest.mark.parametrize(("labeller", "epochs"), [("encoder", 6), ("character", 8)])
 def test_one_changed_setting_leaves_its_neighbours_defaults(write, labeller, epochs):
     overrides = f"english.labeller={labeller}", "english.training.learning_rate=0.01"
     assert recipe.load(write("r.toml", SMALLEST), overrides).english.training.epochs == epochs

@@ -98,7 +98,7 @@ def test_a_word_gets_its_translations_rolesets_even_those_known_only_from_frames
     ("word", "chances", "roleset"),
     [
         ("Kaufen", [0.98, 0.01, 0.01], "buy.01"),  # not be.01, which the word never has
-        ("kaufen", [0.0, 0.01, 0.99], "see.01"),  # the context outweighs the history
+        ("kaufen", [0.0, 0.005, 0.995], "see.01"),  # the context outweighs the history
         ("kaufte", [0.98, 0.01, 0.01], "buy.01"),  # unseen, but like a word that is
         ("googeln", [0.98, 0.01, 0.01], "google.01"),  # a roleset that the network lacks
         ("kau", [0.1, 0.1, 0.8], "see.01"),  # like no word: the network's own choice

@@ -133,7 +133,10 @@ class MultilingualTraining(Training):
 
 
 # Gold data is small and clean, so it repays more passes.
-_ENGLISH_TRAINING = {"encoder": {"learning_rate": 0.002}, "character": {"epochs": 8}}
+_ENGLISH_TRAINING: dict[str, dict[str, float]] = {
+    "encoder": {"epochs": 6, "learning_rate": 0.002},
+    "character": {"epochs": 8},
+}
 
 
 class LabellerSettings(Settings):

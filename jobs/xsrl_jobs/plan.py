@@ -35,7 +35,7 @@ from xsrl_jobs.stages import (
 # The chance above which a word gets a role, as chosen on dev sets. An encoder model is too sure
 # of itself outside English, and a model that knows only projections is too shy.
 _ENGLISH_THRESHOLD = 0.4
-_THRESHOLDS = {"encoder": 0.5, "character": 0.3, "compact": 0.35}
+_THRESHOLDS = {"encoder": 0.55, "character": 0.3, "compact": 0.35}
 
 
 @dataclass

@@ -12,6 +12,7 @@ from xsrl_core.settings import Recipe
 from xsrl_jobs.stage import Figures, Stage
 
 FORMAT = 1
+_OF_A_LANGUAGE = ["roles_limited_to", "scores"]
 
 
 def summarize(recipe: Recipe, stages: list[Stage], folder: str) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def summarize(recipe: Recipe, stages: list[Stage], folder: str) -> dict[str, Any
     for stage in stages:
         assert stage.output is not None
         figures = dict(stage.output.figures)
-        facts = {key: figures.pop(key) for key in ("roles_limited_to", "scores") if key in figures}
+        facts = {key: figures.pop(key) for key in _OF_A_LANGUAGE if key in figures}
         if stage.kind == "assemble":
             facts["model"] = f"models/{stage.subject}"
         if stage.kind == "export":

@@ -23,6 +23,7 @@ ROLESETS_PER_WORD = 8
 FRAME_COUNT = 0.2  # what a word's place in a frame is worth, in occurrences
 SHORTEST_STEM = 4
 MAX_KIN = 20
+SHARE_WEIGHT = 2  # the lexicon has seen far more of a language than the network has
 LEAST_CHANCE = 0.001  # of a roleset that the network has seldom or never seen
 
 
@@ -59,7 +60,7 @@ class Lexicon(Settings):
 
         def fit(roleset: str) -> float:
             chance = chances[ids[roleset]] if roleset in ids else 0
-            return candidates[roleset] * (chance + LEAST_CHANCE)
+            return candidates[roleset] ** SHARE_WEIGHT * (chance + LEAST_CHANCE)
 
         return max(candidates, key=fit) if candidates else vocabulary.rolesets[chances.argmax()]
 

@@ -82,7 +82,7 @@ def run(
             .select(schemas.PROPOSITIONS.names)
         )
         tables.write(in_order, attempt.path(name))
-    tallies = {
+    tallies: Figures = {
         name: dict(sorted(projected.select(F.explode(name)).groupBy("key").sum("value").collect()))
         for name in _TALLIES
     }
