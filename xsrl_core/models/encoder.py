@@ -79,7 +79,9 @@ class EncoderModel(OnePassModel):
 
         ids, lengths = padded(rows, self.device, self.transformer.config.pad_token_id or 0)
         mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
-        output = self.transformer(ids, attention_mask=mask.long(), output_hidden_states=True)
+        mixed = self.training and _has_bfloat16(self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=mixed):
+            output = self.transformer(ids, attention_mask=mask.long(), output_hidden_states=True)
         # The top layer was made for another task, and the middle ones know more of syntax.
         layers = output.hidden_states[len(output.hidden_states) // 3 :][::-2]
         states = nn.functional.layer_norm(torch.stack(layers), layers[0].shape[-1:]).sum(0)
@@ -94,3 +96,10 @@ class EncoderModel(OnePassModel):
         """The likeness of a word to a lemma reaches rolesets that training seldom showed."""
         likeness = self.lemma_query(batch.words[sentences, positions]) @ self.lemmas.T
         return super().sense_scores(batch, positions, sentences) + likeness
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware, where it trains faster. Emulated, it is far slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
