@@ -79,8 +79,7 @@ class EncoderModel(OnePassModel):
 
         ids, lengths = padded(rows, self.device, self.transformer.config.pad_token_id or 0)
         mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
-        mixed = self.training and _has_bfloat16(self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=mixed):
+        with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
             output = self.transformer(ids, attention_mask=mask.long(), output_hidden_states=True)
         # The top layer was made for another task, and the middle ones know more of syntax.
         layers = output.hidden_states[len(output.hidden_states) // 3 :][::-2]
@@ -99,7 +98,7 @@ class EncoderModel(OnePassModel):
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware, where it trains faster. Emulated, it is far slower than full precision."""
+    """In hardware, where it is twice as fast. Emulated, it is far slower than full precision."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -18,6 +18,9 @@ except ImportError:
 transformers.logging.set_verbosity_error()  # or it lists the pretraining layers that go unused
 transformers.logging.disable_progress_bar()
 
+# On rows as short as sentences, a CPU runs plain attention faster than the fused kind.
+_NETWORK = {"dtype": "float32", "attn_implementation": "eager", "trust_remote_code": False}
+
 
 def tokenizer_definition(name: str) -> str:
     with _loading(name):
@@ -38,16 +41,14 @@ def configuration(name: str) -> dict[str, Any]:
 def with_weights(name: str) -> Any:
     config = _inert(configuration(name))
     with _loading(name):
-        return transformers.AutoModel.from_pretrained(
-            name, config=config, dtype="float32", trust_remote_code=False
-        )
+        return transformers.AutoModel.from_pretrained(name, config=config, **_NETWORK)
 
 
 def without_weights(settings: dict[str, Any]) -> Any:
     from transformers.initialization import no_init_weights
 
     with no_init_weights():
-        return transformers.AutoModel.from_config(_inert(settings), trust_remote_code=False)
+        return transformers.AutoModel.from_config(_inert(settings), **_NETWORK)
 
 
 def _inert(settings: dict[str, Any]) -> Any:
