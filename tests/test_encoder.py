@@ -71,11 +71,13 @@ def test_windows_cover_a_sequence_once(length, size):
     assert all(len(seen) <= size and set(owned) <= set(seen) for seen, owned in found)
 
 
-def test_a_words_vector_does_not_depend_on_its_batch(model):
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-4), (True, 0.02)])
+def test_a_words_vector_does_not_depend_on_its_batch(model, monkeypatch, bfloat16, tolerance):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": bfloat16})
     short, long = ["the", "doctors", "saw"], ["the", "kings", *STRANGE] * 30
     together = model.read([short, long])
-    torch.testing.assert_close(together[0, :3], model.read([short])[0], atol=1e-4, rtol=0)
-    torch.testing.assert_close(together[1], model.read([long])[0], atol=1e-4, rtol=0)
+    torch.testing.assert_close(together[0, :3], model.read([short])[0], atol=tolerance, rtol=0)
+    torch.testing.assert_close(together[1], model.read([long])[0], atol=tolerance, rtol=0)
 
 
 def test_past_the_encoders_limit_each_word_keeps_its_place(model):
