@@ -18,8 +18,11 @@ except ImportError:
 transformers.logging.set_verbosity_error()  # or it lists the pretraining layers that go unused
 transformers.logging.disable_progress_bar()
 
-# On rows as short as sentences, a CPU runs plain attention faster than the fused kind.
-_NETWORK = {"dtype": "float32", "attn_implementation": "eager", "trust_remote_code": False}
+_NETWORK: dict[str, Any] = {
+    "dtype": "float32",
+    "attn_implementation": "eager",  # on rows as short as sentences, a CPU's faster kind
+    "trust_remote_code": False,
+}
 
 
 def tokenizer_definition(name: str) -> str:
