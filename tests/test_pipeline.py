@@ -211,7 +211,7 @@ def test_links_and_labels_made_elsewhere(run, write, tmp_path):
     write("en.jsonl", json.dumps({"tokens": ["He", "sleeps", "now"], "predicates": [predicate]}))
     target = 'pairs = "pairs"\nlinks = "links"\ntokenized = true'
     stages = run(target, "--until", "export", english='labelled = "en.jsonl"')
-    assert stages["filter"]["dropped"] == {"low_density": 1}
+    assert stages["filter"]["dropped"] == {"low_density": 1, "not_in_sample": 0}
     assert stages["project"]["dropped"]["english_not_labelled"] == 1
     assert (
         "sleep.01\tAM-TMP:1|A0:3" in (tmp_path / "out/propbank/de/train-00000.conllup").read_text()

@@ -82,8 +82,8 @@ class EncoderModel(OnePassModel):
         with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
             output = self.transformer(ids, attention_mask=mask.long(), output_hidden_states=True)
         # The top layer was made for another task, and the middle ones know more of syntax.
-        layers = output.hidden_states[len(output.hidden_states) // 3 :][::-2]
-        states = nn.functional.layer_norm(torch.stack(layers), layers[0].shape[-1:]).sum(0)
+        layers = torch.stack(output.hidden_states[len(output.hidden_states) // 3 :][::-2]).float()
+        states = nn.functional.layer_norm(layers, layers.shape[-1:]).sum(0)
         index = padded(slots, self.device, nowhere, width=ids.shape[1])[0].flatten()
         sums = states.new_zeros(nowhere + 1, states.shape[-1])
         sums = sums.index_add(0, index, states.flatten(0, 1))
