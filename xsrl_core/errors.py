@@ -9,3 +9,7 @@ class InputError(Exception):
 
 def at_line(path: str, line: int, problem: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
+
+
+def truncated(path: str) -> InputError:
+    return InputError(f"{path}: cannot be read whole, as it is truncated. Fetch or copy it again.")

@@ -45,6 +45,8 @@ Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")]
 Script = Literal["traditional", "simplified", "keep"]
+Method = Literal["verified", "projected", "baseline"]
+Units = Literal["entities", "unique", "pronouns"]  # each includes those before it
 Architecture = Literal["encoder", "character", "compact"]
 
 
@@ -71,8 +73,36 @@ class Project(Settings):
     dev_share: Annotated[float, Field(ge=0, lt=1)] = 0.02
 
 
+class Link(Settings):
+    max_names: Count = 20_000_000
+    max_entities: Count = 10
+    max_copies: Count = 20
+
+
+class Pair(Settings):
+    method: Method = "verified"
+    units: Units = "pronouns"
+    entities: Count | None = None
+    max_sentences: Annotated[int, Field(ge=1, le=1000)] = 100
+    candidates: Count = 10
+    similarity: Share = 0.3
+
+    @property
+    def least_units(self) -> int:
+        return self.entities or (1 if self.method == "verified" else 3)
+
+
+class Transfer(Settings):
+    heads: Literal["ud", "preposition"] = "ud"
+    verb_share: Share = 0.5
+    dev_share: Annotated[float, Field(ge=0, lt=0.5)] = 0.2
+    test_share: Annotated[float, Field(ge=0, lt=0.5)] = 0.2
+
+
 class Vectors(Settings):
     file: Location | None = None
+    corpus: Literal["all", "bank"] = "all"
+    wikipedia: Globs = []
     text: Globs = []
     pairs: Globs = []
     size: Count = 100
@@ -140,8 +170,12 @@ _ENGLISH_TRAINING: dict[str, dict[str, float]] = {
 
 
 class LabellerSettings(Settings):
-    """How one language's labeller is judged, and how a character model is made for it."""
+    """A language's documents, how its labeller is judged, and how a character model is made."""
 
+    wikipedia: Globs = []
+    documents: Globs = []
+    site: Annotated[str, StringConstraints(min_length=1)] | None = None
+    words: Location | None = None
     dev: Globs = []
     test: Globs = []
     role_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -149,6 +183,10 @@ class LabellerSettings(Settings):
     network: Network = Network()
     encode: Encode = Encode()
     training: Training = Training()
+
+    @property
+    def has_documents(self) -> bool:
+        return bool(self.wikipedia or self.documents)
 
     def _refuse_unused(self, names: set[str], unless: bool, fix: str) -> None:
         if not unless and (given := names & self.model_fields_set):
@@ -173,6 +211,8 @@ class English(LabellerSettings):
     def _is_consistent(self) -> English:
         if sum(map(bool, (self.train, self.model, self.labelled))) != 1:
             raise ValueError("give exactly one of train, model and labelled")
+        if self.labelled and self.has_documents:
+            raise ValueError("labelled is for parallel text. Give train or model")
         fix = 'It is for labeller = "character"'
         self._refuse_unused({"vectors", "network"}, self.labeller == "character", fix)
         return self
@@ -197,6 +237,8 @@ class Target(LabellerSettings):
     links: Globs = []
     reverse_links: Globs = []
     aligner: Location | None = None
+    parser: Annotated[str, BeforeValidator(_folder_or_name)] | None = None
+    parsed: Globs = []
     density: Share | None = None
     sentences: Count | None = None
     labellers: Annotated[list[Architecture], _ONE_OR_MANY, Field(min_length=1)] = ["encoder"]
@@ -204,16 +246,20 @@ class Target(LabellerSettings):
     compact: Compact = Compact()
 
     @property
-    def has_text(self) -> bool:
+    def has_pairs(self) -> bool:
         return bool(self.pairs or self.english)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Target:
         if bool(self.english) != bool(self.translation) or not (
-            self.english or "pairs" in self.model_fields_set
+            self.english or self.has_documents or "pairs" in self.model_fields_set
         ):
-            raise ValueError("give pairs, or both english and translation")
-        if not self.has_text and self.labellers != ["encoder"]:
+            raise ValueError("give pairs, or both english and translation, or wikipedia")
+        if self.parser and self.parsed:
+            raise ValueError("give parser or parsed, not both")
+        for_documents = {"parser", "parsed", "site", "words"}
+        self._refuse_unused(for_documents, self.has_documents, "Give wikipedia or documents")
+        if not (self.has_pairs or self.has_documents) and self.labellers != ["encoder"]:
             raise ValueError("with no pairs, only the encoder model can serve a language")
         if len(set(self.labellers)) < len(self.labellers):
             raise ValueError("labellers names one twice")
@@ -254,11 +300,15 @@ class Recipe(Settings):
     store: Location | None = None
     encoder: Annotated[str, BeforeValidator(_folder_or_name)] = DEFAULT_ENCODER
     frames: Globs = []
+    wikidata: Globs = []
     english: English
     targets: dict[Language, Target] = {}
     ingest: Ingest = Ingest()
     align: Align = Align()
     project: Project = Project()
+    link: Link = Link()
+    pair: Pair = Pair()
+    transfer: Transfer = Transfer()
     multilingual: Multilingual = Multilingual()
     cluster: Cluster = Cluster()
 
@@ -266,4 +316,20 @@ class Recipe(Settings):
     def _english_is_no_target(self) -> Recipe:
         if "en" in self.targets:
             raise ValueError("English is the source, so it cannot be one of the targets")
+        return self
+
+    @model_validator(mode="after")
+    def _documents_can_be_paired(self) -> Recipe:
+        paired = {code: target for code, target in self.targets.items() if target.has_documents}
+        if bool(paired) != self.english.has_documents:
+            raise ValueError("give wikipedia or documents for both English and a target")
+        if not self.wikidata and any(own.wikipedia for own in (self.english, *paired.values())):
+            raise ValueError("wikipedia needs wikidata: the wb_items_per_site table or JSON dump")
+        for code, target in paired.items():
+            is_alone = target.labellers == ["character"] and not target.has_pairs
+            if self.transfer.heads != "ud" and not is_alone:
+                raise ValueError(
+                    f"transfer.heads would be mixed with UD's heads. Give targets.{code} "
+                    'labellers = "character", and no parallel text'
+                )
         return self

@@ -17,9 +17,10 @@ from typing import IO, Any
 import fsspec
 import fsspec.compression
 import fsspec.utils
+import indexed_bzip2
 from fsspec.implementations.local import LocalFileSystem
 
-from xsrl_core.errors import InputError, at_line
+from xsrl_core.errors import InputError, at_line, truncated
 
 MAX_LINE_BYTES = 16 << 20
 
@@ -101,8 +102,18 @@ def uncompressed_name(path: str) -> str:
     return os.path.splitext(path)[0] if fsspec.utils.infer_compression(path) else path
 
 
-def _through_codec(file: IO[bytes], path: str, mode: str) -> IO[bytes]:
-    return fsspec.compression.compr[fsspec.utils.infer_compression(path)](file, mode=mode)
+@contextmanager
+def _through_codec(file: IO[bytes], path: str, mode: str) -> Iterator[IO[bytes]]:
+    codec = fsspec.utils.infer_compression(path)
+    if (codec, mode) != ("bz2", "r"):
+        with fsspec.compression.compr[codec](file, mode=mode) as stream:
+            yield stream
+        return
+    try:  # several times as fast as Python's own, which would be half of the work on a dump
+        with indexed_bzip2.open(file, parallelization=1) as stream:
+            yield stream
+    except (RuntimeError, ValueError) as error:
+        raise OSError(f"truncated or damaged: {error}") from None
 
 
 @contextmanager
@@ -114,7 +125,9 @@ def reading(path: str) -> Iterator[IO[bytes]]:
             yield file
     except FileNotFoundError:
         raise InputError(f"{path}: no such file. Check the path.") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except EOFError:
+        raise truncated(path) from None
+    except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path}: cannot be read ({error}). Check that it is a whole file of the kind "
             "that its name says."

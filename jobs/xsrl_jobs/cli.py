@@ -46,6 +46,10 @@ def parser() -> argparse.ArgumentParser:
     saved.add_argument("--aligner", metavar="DIR", help="use a saved aligner, and train none")
     saved.add_argument("--save-aligner", metavar="DIR", help="keep the trained aligner")
 
+    extract = command("extract", "a Wikipedia dump's articles, as sentences with their links")
+    extract.add_argument("dumps", metavar="DUMP", nargs="+", help="pages-articles XML files")
+    extract.add_argument("--language", metavar="LANG", help="default: as the dump's header says")
+
     label = command("label", "label raw text or a proposition file")
     label.add_argument("model", metavar="MODEL", help="a model's folder, as DIR/models/LANG")
     label.add_argument("input", metavar="INPUT")
@@ -66,7 +70,7 @@ def parser() -> argparse.ArgumentParser:
     convert.add_argument("input", metavar="INPUT")
     convert.add_argument("--to", choices=FORMATS, required=True)
 
-    for writer in (align, label, convert):
+    for writer in (align, extract, label, convert):
         writer.add_argument("-o", "--output", default="-", help="default: standard output")
 
     command("install-horovod", "build Horovod for this environment, once")

@@ -6,8 +6,10 @@ import importlib.util
 import json as json_format
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from itertools import chain
 from typing import IO, Literal, TypeVar
 
 from tqdm import tqdm
@@ -69,6 +71,24 @@ def align(
     print(f"{sum(map(len, bitexts)):,} lines{reasons}", file=sys.stderr)
 
 
+def extract(dumps: list[str], output: str, language: str | None) -> None:
+    from pydantic_core import to_json
+
+    from xsrl_core.wikipedia import dump
+
+    sites = [dump.site_of(path, language) for path in dumps]
+    pages = chain.from_iterable(map(dump.read, dumps, sites))
+    articles, dropped = 0, Counter[str]()
+    with _output(output, *dumps) as file:
+        for page in _counted(pages, "pages"):
+            dropped.update(page.dropped)
+            if page.sentences:
+                file.write(to_json({"title": page.title, "sentences": page.sentences}) + b"\n")
+                articles += 1
+    reasons = "".join(f"; {n:,} {why.replace('_', ' ')}" for why, n in sorted(dropped.items()))
+    print(f"{articles:,} articles{reasons and '. Left out:' + reasons[1:]}", file=sys.stderr)
+
+
 def label(
     model: str,
     input: str,
@@ -128,5 +148,5 @@ def _output(path: str, *inputs: str) -> AbstractContextManager[IO[bytes]]:
     return storage.writing(path)
 
 
-def _counted(sentences: Iterable[T]) -> Iterable[T]:
-    return tqdm(sentences, unit=" sentences", disable=None, leave=False, delay=1)
+def _counted(items: Iterable[T], unit: str = "sentences") -> Iterable[T]:
+    return tqdm(items, unit=f" {unit}", disable=None, leave=False, delay=1)

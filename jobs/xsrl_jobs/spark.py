@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shutil
@@ -20,7 +21,13 @@ from pyspark.sql import SparkSession
 from xsrl_core.errors import InputError
 from xsrl_core.settings import Cluster
 
+SENTENCES_PER_TASK = 100_000
 _LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+# A row may be a whole article, so batches are bounded in bytes, or kept short.
+_EVERYWHERE: dict[str, Any] = {
+    "spark.sql.execution.arrow.maxBytesPerBatch": 8 << 20,
+    "spark.sql.parquet.columnarReaderBatchSize": 1024,
+}
 _LOCAL_MODE = {
     "spark.master": "local[*]",
     "spark.driver.memory": "2g",
@@ -42,7 +49,8 @@ class Spark:
                 "Spark needs Java 17 or 21. Install it: `sudo apt-get install default-jre-headless`"
                 " (macOS: `brew install openjdk@17`)."
             )
-        options = {"spark.ui.showConsoleProgress": sys.stderr.isatty(), **self.settings.spark}
+        options = _EVERYWHERE | {"spark.ui.showConsoleProgress": sys.stderr.isatty()}
+        options |= self.settings.spark
         if "PYSPARK_GATEWAY_PORT" in os.environ:  # under spark-submit, whose settings win
             SparkContext._ensure_initialized()
             options |= dict(SparkConf().getAll())
@@ -66,6 +74,10 @@ class Spark:
     @property
     def partitions(self) -> int:
         return int(self.session.conf.get("spark.sql.shuffle.partitions") or 1)
+
+    def partitions_for(self, sentences: int) -> int:
+        """As many as keep each task small, however large the input."""
+        return self.partitions * max(math.ceil(sentences / SENTENCES_PER_TASK / self.partitions), 1)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 Row = dict[str, Any]
 
 ROWS_PER_BATCH = 5000
+TALLY = pa.map_(pa.string(), pa.int32())
 
 
 def _url(path: str) -> str:
@@ -25,9 +26,13 @@ def _url(path: str) -> str:
     return path if "://" in path else f"file://{path}"
 
 
+def literal(path: str) -> str:
+    """A path that Spark will not take for a glob."""
+    return re.sub(r"([\[\]{}*?\\])", r"\\\1", _url(path))
+
+
 def read(session: SparkSession, files: Sequence[str]) -> DataFrame:
-    literal = (re.sub(r"([\[\]{}*?\\])", r"\\\1", _url(file)) for file in files)  # not as globs
-    return session.read.parquet(*literal)
+    return session.read.parquet(*map(literal, files))
 
 
 def write(frame: DataFrame, folder: str) -> None:
@@ -53,6 +58,17 @@ def count_by(frame: DataFrame, column: str) -> dict[Any, int]:
     return dict(sorted(frame.groupBy(column).count().collect(), key=lambda row: str(row[0])))
 
 
+def sum_by_key(frame: DataFrame, column: str) -> dict[str, int]:
+    """The totals of a column of tallies."""
+    return dict(sorted(frame.select(F.explode(column)).groupBy("key").sum("value").collect()))
+
+
+def first(frame: DataFrame, rows: int, among: Sequence[str], *order: Column | str) -> DataFrame:
+    """The first rows of each group. Spark cuts before it shuffles, so a huge group is no burden."""
+    place = F.row_number().over(Window.partitionBy(*among).orderBy(*order))
+    return frame.withColumn("_place", place).where(F.col("_place") <= rows).drop("_place")
+
+
 def map_batches(
     frame: DataFrame,
     function: Callable[[Iterator[pa.RecordBatch]], Iterable[pa.RecordBatch]],
@@ -62,23 +78,32 @@ def map_batches(
 
 
 def map_rows(
-    frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: pa.Schema
+    frame: DataFrame,
+    function: Callable[[Iterator[Row]], Iterable[Row]],
+    schema: pa.Schema,
+    rows_per_batch: int = ROWS_PER_BATCH,
 ) -> DataFrame:
     """Stream each partition through a function of plain Python rows, an Arrow batch at a time."""
 
     def through(stream: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rows = function(row for batch in stream for row in batch.to_pylist())
-        return (pa.RecordBatch.from_pylist(some, schema) for some in batches(rows, ROWS_PER_BATCH))
+        return (pa.RecordBatch.from_pylist(some, schema) for some in batches(rows, rows_per_batch))
 
     return map_batches(frame, through, schema)
 
 
 def from_each(
-    session: SparkSession, items: Sequence[T], rows: Callable[[T], Iterable[Row]], schema: pa.Schema
+    session: SparkSession,
+    items: Sequence[T],
+    rows: Callable[[T], Iterable[Row]],
+    schema: pa.Schema,
+    rows_per_batch: int = ROWS_PER_BATCH,
 ) -> DataFrame:
     """A task for each item. Files are read this way so that errors can name their line."""
     numbers = session.range(len(items), numPartitions=len(items))
-    return map_rows(numbers, lambda ids: (r for i in ids for r in rows(items[i["id"]])), schema)
+    return map_rows(
+        numbers, lambda ids: (r for i in ids for r in rows(items[i["id"]])), schema, rows_per_batch
+    )
 
 
 def map_buckets(

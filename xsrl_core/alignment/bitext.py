@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +30,7 @@ def stem_id(token: str) -> int:
     are probably cognates, names or numbers.
     """
     stem = normalize.word(token)[:STEM_LENGTH]
-    plain = "".join(c for c in unicodedata.normalize("NFD", stem) if not unicodedata.combining(c))
+    plain = normalize.unaccented(stem)
     cognate = zlib.crc32(plain[:COGNATE_LENGTH].encode()) % (1 << COGNATE_BITS)
     return max((zlib.crc32(stem.encode()) >> COGNATE_BITS << COGNATE_BITS) | cognate, NULL + 1)
 

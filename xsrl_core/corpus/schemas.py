@@ -69,6 +69,9 @@ LINKS = pa.list_(
         }
     )
 )
+UNITS = pa.list_(pa.struct({"key": pa.string(), "start": pa.int32(), "end": pa.int32()}))
+_LINK = pa.struct({"start": pa.int32(), "end": pa.int32(), "target": pa.string()})
+LINKED_TEXT = pa.list_(pa.struct({"text": pa.string(), "links": pa.list_(_LINK)}))
 
 
 @cache

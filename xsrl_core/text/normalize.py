@@ -51,6 +51,10 @@ def word(token: str) -> str:
     return spelling(token).lower()
 
 
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+
+
 def letters(text: str) -> str:
     """Letters and digits alone, by which a sentence is known however it was tokenised."""
     return _NOT_ALPHANUMERIC.sub("", spelling.__wrapped__(text).casefold())

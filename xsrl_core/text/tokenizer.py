@@ -13,6 +13,7 @@ from xsrl_core.settings import Script
 from xsrl_core.text import contractions, normalize
 
 Tokenizer = Callable[[str], list[str]]
+Token = tuple[str, int, int]  # a word, and the characters that it starts at and ends before
 
 # A run with more symbols stays one token: spaCy would take quadratic time to peel them off.
 MAX_SYMBOLS = 100
@@ -58,6 +59,33 @@ def for_language(language: str, script: Script = "keep") -> Tokenizer:
         return [word for run in text.split() for word in cached_words(run)]
 
     return tokenize
+
+
+@cache
+def locating(language: str) -> Callable[[str], list[Token]]:
+    """Like `for_language`, with each word's place. Those of a contraction share its place."""
+    tokenize = for_language(language)
+
+    @lru_cache(maxsize=1 << 18)
+    def in_run(run: str) -> list[Token]:
+        words, tokens, cursor = tokenize(run), [], 0
+        for word in words:
+            start = run.find(word, cursor)
+            if start < 0:
+                return [(word, 0, len(run)) for word in words]
+            cursor = start + len(word)
+            tokens.append((word, start, cursor))
+        return tokens
+
+    def locate(text: str) -> list[Token]:
+        tokens, offset = [], 0
+        for run in text.split(" "):
+            for word, start, end in in_run(run):
+                tokens.append((word, offset + start, offset + end))
+            offset += len(run) + 1
+        return tokens
+
+    return locate
 
 
 def _by_rules(language: str) -> Tokenizer:

@@ -1,0 +1,1 @@
+"""Sentences of two languages that say the same, found by what they mention (Exner et al.)."""

@@ -1,0 +1,1 @@
+"""Wikimedia's files as documents: clean sentences, their links, and each title's Wikidata item."""
