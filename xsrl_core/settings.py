@@ -55,6 +55,10 @@ class Settings(BaseModel):
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True
     )
 
+    def _refuse_unused(self, names: set[str], unless: bool, fix: str) -> None:
+        if not unless and (given := names & self.model_fields_set):
+            raise ValueError(f"{min(given)} would have no effect. {fix}")
+
 
 class Ingest(Settings):
     max_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS)] = 100
@@ -82,14 +86,17 @@ class Link(Settings):
 class Pair(Settings):
     method: Method = "verified"
     units: Units = "pronouns"
-    entities: Count | None = None
+    entities: Count = 3
     max_sentences: Annotated[int, Field(ge=1, le=1000)] = 100
-    candidates: Count = 10
-    similarity: Share = 0.3
+    candidates: Count = 20
+    similarity: Share = 0.35
 
-    @property
-    def least_units(self) -> int:
-        return self.entities or (1 if self.method == "verified" else 3)
+    @model_validator(mode="after")
+    def _suits_the_method(self) -> Pair:
+        is_verified = self.method == "verified"
+        self._refuse_unused({"entities"}, not is_verified, "It is for the paper's methods")
+        self._refuse_unused({"similarity"}, is_verified, 'It is for method = "verified"')
+        return self
 
 
 class Transfer(Settings):
@@ -187,10 +194,6 @@ class LabellerSettings(Settings):
     @property
     def has_documents(self) -> bool:
         return bool(self.wikipedia or self.documents)
-
-    def _refuse_unused(self, names: set[str], unless: bool, fix: str) -> None:
-        if not unless and (given := names & self.model_fields_set):
-            raise ValueError(f"{min(given)} would have no effect. {fix}")
 
 
 class English(LabellerSettings):

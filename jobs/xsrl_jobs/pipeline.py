@@ -9,8 +9,7 @@ from typing import Any
 from xsrl_core import storage
 from xsrl_core.errors import InputError
 from xsrl_core.settings import Recipe
-from xsrl_jobs import report
-from xsrl_jobs.plan import Plan
+from xsrl_jobs import plan, report
 from xsrl_jobs.spark import Spark
 from xsrl_jobs.stage import Stage
 from xsrl_train import workers
@@ -20,6 +19,8 @@ MARKER = "xsrl.json"
 # What a stage of each kind leaves at a fixed place: its own subfolder, and where that goes.
 PUBLISHED = {
     "align": ("aligner", "aligners"),
+    "request": ("text", "to-parse"),
+    "verbs": ("lexicon", "lexicons"),
     "export": ("propbank", "propbank"),
     "assemble": ("model", "models"),
 }
@@ -32,7 +33,7 @@ _OUR_NAMES = (
 def run(recipe: Recipe, folder: str, until: str | None = None) -> dict[str, Any]:
     """Run the stages that have no output yet, and return the summary."""
     folder = storage.absolute(folder)
-    stages = Plan(recipe).until(until)
+    stages = plan.stages(recipe, until)
     pending = [stage for stage in stages if not stage.find(folder)]
     if any(stage.kind == "train" for stage in pending):
         workers.check(recipe.cluster.workers)
@@ -58,7 +59,9 @@ def run(recipe: Recipe, folder: str, until: str | None = None) -> dict[str, Any]
 def dry_run(recipe: Recipe, folder: str, until: str | None = None) -> list[str]:
     """What a run would do. Nothing is written."""
     folder = storage.absolute(folder)
-    return [f"{'reuse' if s.find(folder) else 'run  '} {s.name}" for s in Plan(recipe).until(until)]
+    return [
+        f"{'reuse' if s.find(folder) else 'run  '} {s.name}" for s in plan.stages(recipe, until)
+    ]
 
 
 def claim(folder: str) -> None:

@@ -26,6 +26,8 @@ def summarize(recipe: Recipe, stages: list[Stage], folder: str) -> dict[str, Any
             facts["model"] = f"models/{stage.subject}"
         if stage.kind == "export":
             facts["propbank"] = f"propbank/{stage.subject}"
+        if stage.kind == "verbs":
+            facts["lexicon"] = f"lexicons/{stage.subject}/verbs.tsv"
         if facts:
             languages.setdefault(stage.subject, {}).update(facts)
         listed[stage.name] = {"folder": stage.output.folder.removeprefix(f"{folder}/"), **figures}

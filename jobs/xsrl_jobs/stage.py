@@ -15,6 +15,7 @@ from typing import Any
 from xsrl_core import manifest, storage
 from xsrl_core.manifest import Output
 from xsrl_core.settings import Settings
+from xsrl_core.syntax import parser
 from xsrl_jobs.spark import Spark, input_errors
 
 Figures = dict[str, Any]
@@ -30,6 +31,15 @@ class Files(list[str]):
 
 class Encoder(str):
     """A pretrained encoder's name, or its folder, whose files then count toward a fingerprint."""
+
+
+class Parser(str):
+    """A spaCy model's name, whose version counts toward a fingerprint, or its folder."""
+
+    def stamp(self) -> str:
+        if not os.path.isdir(self):
+            return parser.version(self)
+        return json.dumps([storage.stamp(storage.join(self, name)) for name in storage.sizes(self)])
 
 
 @dataclass(frozen=True)
@@ -105,6 +115,8 @@ def _describe(value: Any) -> Any:
         return f"{value.name}/{value.fingerprint}"
     if isinstance(value, Files):
         return [storage.stamp(path) for path in value]
+    if isinstance(value, Parser):
+        return value.stamp()
     if isinstance(value, Encoder):
         is_local = os.path.isdir(value)
         return (
@@ -118,6 +130,13 @@ def _describe(value: Any) -> Any:
 def model_folder(model: Output | Files) -> str:
     """The folder of a model that this run made, or of one given by its description."""
     return model.path("model") if isinstance(model, Output) else model[0].rpartition("/")[0]
+
+
+def sentence_files(corpora: list[Output]) -> list[str]:
+    """The files with a language's `tokens`, from parallel, linked or labelled corpora."""
+    return [
+        f for c in corpora for f in c.table("pairs") or c.table("sentences") or c.table("train")
+    ]
 
 
 def dev_files(dev: Output | Files) -> list[str]:

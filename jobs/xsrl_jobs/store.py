@@ -1,13 +1,14 @@
-"""The label store: what a model made of each sentence, kept so that none is labelled twice."""
+"""The store: what a model made of each sentence, so that none is labelled or parsed twice."""
 
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from xsrl_core import manifest, storage
@@ -26,7 +27,6 @@ VERSION = 2  # raised when the same model would give other labels
 
 SENTENCES_PER_TASK = 500
 LABELS = ("predicates", "heads", "relations")
-_STORED = pa.schema([("sentence_id", pa.string()), *map(schemas.PROPOSITIONS.field, LABELS)])
 
 
 def label(
@@ -39,40 +39,65 @@ def label(
     # The description names the weights by their hash, so it stands for the whole model.
     described = storage.read_bytes(storage.join(folder, description.FILE))
     digest = hashlib.sha256(described).hexdigest()
-    key = hashlib.sha256(described + (profile.model_dump_json().encode() if profile else b""))
-    home = storage.join(attempt.store, "labels", f"v{VERSION}-{key.hexdigest()[:16]}")
-    session, wanted = attempt.spark.session, _with_ids(sentences)
-    files = [file for part in manifest.finished(home) for file in part.table("labels")]
-    missing = (
-        wanted.join(tables.read(session, files), "sentence_id", "left_anti") if files else wanted
-    )
 
-    def label_bucket(_: int, bucket: pa.Table) -> pa.Table:
+    def label_all(unlabelled: list[list[str]]) -> list[Sentence]:
         from xsrl_core.models.labeller import Labeller
 
         own = _load(folder, digest)
         labeller = Labeller(own.model, profile) if profile else own
-        unlabelled = [Sentence(tokens) for tokens in bucket["tokens"].to_pylist()]
-        labelled = schemas.to_batch(labeller.label(unlabelled, parse=True))
-        return pa.table([bucket["sentence_id"], *(labelled[n] for n in LABELS)], schema=_STORED)
+        return labeller.label(list(map(Sentence, unlabelled)), parse=True)
+
+    model = described + (profile.model_dump_json().encode() if profile else b"")
+    return filled(attempt, sentences, home(attempt, "labels", model), LABELS, label_all)
+
+
+def home(attempt: Attempt, kind: str, model: bytes) -> str:
+    return storage.join(attempt.store, kind, f"v{VERSION}-{hashlib.sha256(model).hexdigest()[:16]}")
+
+
+def filled(
+    attempt: Attempt,
+    sentences: DataFrame,
+    folder: str,
+    columns: Sequence[str],
+    analyse: Callable[[list[list[str]]], Iterable[Sentence]],
+) -> tuple[DataFrame, int]:
+    """Distinct `tokens` with `columns` from the store's `folder`, after adding those it lacks."""
+    session, wanted = attempt.spark.session, _with_ids(sentences)
+    schema = pa.schema([("sentence_id", pa.string()), *map(schemas.PROPOSITIONS.field, columns)])
+    files = [file for part in manifest.finished(folder) for file in part.table("labels")]
+    missing = (
+        wanted.join(tables.read(session, files), "sentence_id", "left_anti") if files else wanted
+    )
+
+    def analyse_bucket(_: int, bucket: pa.Table) -> pa.Table:
+        analysed = schemas.to_batch(analyse(bucket["tokens"].to_pylist()))
+        return pa.table([bucket["sentence_id"], *(analysed[n] for n in columns)], schema=schema)
 
     if count := missing.count():
-        addition, buckets = manifest.new_attempt(home), tables.parts(count, SENTENCES_PER_TASK)
-        new = tables.map_buckets(missing, F.xxhash64("sentence_id"), buckets, label_bucket, _STORED)
+        addition, buckets = manifest.new_attempt(folder), tables.parts(count, SENTENCES_PER_TASK)
+        order = F.xxhash64("sentence_id")
+        new = tables.map_buckets(missing, order, buckets, analyse_bucket, schema)
         tables.write(new, storage.join(addition, "labels"))
         files += Output.seal(addition, {"rows": count}).table("labels")
-    return look_up(sentences, tables.read(session, files)), count
+    return look_up(sentences, tables.read(session, files), columns), count
 
 
-def look_up(sentences: DataFrame, known: DataFrame) -> DataFrame:
+def look_up(sentences: DataFrame, known: DataFrame, columns: Sequence[str] = LABELS) -> DataFrame:
     """The sentences that `known` has, each once: two runs may have stored one at the same time."""
     return (
         _with_ids(sentences)
-        .join(known.select(*_STORED.names), "sentence_id", "inner")
+        .join(known.select("sentence_id", *columns), "sentence_id", "inner")
         .groupBy("sentence_id")
-        .agg(F.min(F.struct("tokens", *LABELS)).alias("labels"))
+        .agg(F.min(F.struct("tokens", *columns)).alias("labels"))
         .select("sentence_id", "labels.*")
     )
+
+
+def as_records(session: SparkSession, labels: Output, key: str, name: str) -> DataFrame:
+    """A stage's labels as one column of records, to be joined by `key`."""
+    labelled = tables.read(session, labels.table("labels"))
+    return labelled.select(F.col("sentence_id").alias(key), F.struct("tokens", *LABELS).alias(name))
 
 
 def _with_ids(sentences: DataFrame) -> DataFrame:

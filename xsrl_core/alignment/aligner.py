@@ -66,7 +66,7 @@ def _posteriors(
 
 
 @kernel
-def _sentence(side: Side, number: int) -> np.ndarray:
+def sentence_of(side: Side, number: int) -> np.ndarray:
     return side.stems[side.starts[number] : side.starts[number + 1]]
 
 
@@ -81,7 +81,7 @@ def _count(
 ) -> int:
     used = 0
     for pair in range(len(sources.starts) - 1):
-        source, target = _sentence(sources, pair), _sentence(targets, pair)
+        source, target = sentence_of(sources, pair), sentence_of(targets, pair)
         if len(source) == 0 or len(target) == 0:
             continue
         of_source, of_target = _posteriors(lexicon, source, target, use_hmm)
@@ -116,7 +116,7 @@ def _align(
 ) -> int:
     used = 0
     for pair in range(len(lengths)):
-        source, target = _sentence(sources, pair), _sentence(targets, pair)
+        source, target = sentence_of(sources, pair), sentence_of(targets, pair)
         if len(source) == 0 or len(target) == 0:
             continue
         confidence = links.choose(*_posteriors(lexicon, source, target, True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import safetensors.numpy
 
 from xsrl_core.text import normalize
@@ -35,6 +37,10 @@ def stem_id(token: str) -> int:
     return max((zlib.crc32(stem.encode()) >> COGNATE_BITS << COGNATE_BITS) | cognate, NULL + 1)
 
 
+def packed(tokens: list[str]) -> bytes:
+    return array("I", map(stem_id, tokens)).tobytes()
+
+
 class Side(NamedTuple):
     """Sentence `n` is `stems[starts[n]:starts[n + 1]]`."""
 
@@ -46,6 +52,12 @@ class Side(NamedTuple):
         tokens = sentences.flatten().dictionary_encode()
         ids = np.array([stem_id(token) for token in tokens.dictionary.to_pylist()], np.uint32)
         return cls(ids[tokens.indices.to_numpy()], starts_of(sentences.value_lengths().to_numpy()))
+
+    @classmethod
+    def from_binary(cls, sentences: pa.Array | pa.ChunkedArray) -> Side:
+        """From a column of what `packed` gives, which Spark moves far faster than lists."""
+        stems = np.frombuffer(bytearray().join(sentences.to_pylist()), np.uint32)
+        return cls(stems, starts_of(np.asarray(pc.binary_length(sentences)) // stems.itemsize))
 
     def select(self, chosen: np.ndarray) -> Side:
         lengths = np.diff(self.starts)

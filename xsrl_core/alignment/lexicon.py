@@ -26,6 +26,7 @@ class Words(NamedTuple):
 
     stems: np.ndarray  # sorted
     directory: np.ndarray  # where the stems with the same top 16 bits start
+    linked: np.ndarray  # how often each has a partner
     per_count: np.ndarray  # the denominator of t( . | word), inverted
     null: np.ndarray  # t(word | null), times the prior of a null link
 
@@ -59,11 +60,11 @@ def _words(own: np.ndarray, partners: np.ndarray, counts: np.ndarray) -> tuple[W
     null = NULL_PRIOR * (unaligned + 0.5) / (unaligned.sum() + 0.5 * VOCABULARY)
     per_count = 1 / (linked + SMOOTHING * VOCABULARY)
     directory = np.searchsorted(stems >> 16, np.arange(2**16 + 1)).astype(np.int32)
-    return Words(stems, directory, per_count.astype(f32), null.astype(f32)), numbers
+    return Words(stems, directory, *(x.astype(f32) for x in (linked, per_count, null))), numbers
 
 
 @kernel
-def _numbers(words: Words, sentence: np.ndarray) -> np.ndarray:
+def numbers_of(words: Words, sentence: np.ndarray) -> np.ndarray:
     numbers = np.full(len(sentence), len(words.stems))
     for position, stem in enumerate(sentence):
         for number in range(words.directory[stem >> 16], words.directory[(stem >> 16) + 1]):
@@ -73,18 +74,23 @@ def _numbers(words: Words, sentence: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def are_cognates(first: int, second: int) -> bool:
+    return (first ^ second) & ((1 << COGNATE_BITS) - 1) == 0
+
+
+@kernel
 def emissions(
     lexicon: Lexicon, source: np.ndarray, target: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """t(source[i] | target[j]) as [i, j] and t(source[i] | null); then the same for the target."""
     sources, targets, pairs, bonus = lexicon
-    rows, columns = _numbers(sources, source), _numbers(targets, target)
+    rows, columns = numbers_of(sources, source), numbers_of(targets, target)
     per_source, per_target = sources.per_count[rows], targets.per_count[columns]
     of_source = pair_table.look_up(pairs, rows, target)
     of_target = np.empty((len(target), len(source)), f32)
     for i in range(len(source)):
         for j in range(len(target)):
-            are_alike = (source[i] ^ target[j]) & ((1 << COGNATE_BITS) - 1) == 0
+            are_alike = are_cognates(source[i], target[j])
             count = of_source[i, j] + SMOOTHING + (bonus if are_alike else f32(0))
             of_source[i, j], of_target[j, i] = count * per_target[j], count * per_source[i]
     return of_source, sources.null[rows], of_target, targets.null[columns]

@@ -53,7 +53,7 @@ def read(
 def train(bitexts: list[Bitext], settings: Align | None = None) -> Counts:
     settings = settings or Align()
     share = settings.training_pairs / max(sum(map(len, bitexts)), 1)
-    sample = [bitext.sample(share) for bitext in bitexts]
+    sample = [bitext.sample(share) for bitext in bitexts] if share < 1 else bitexts
 
     def count_all(previous: Counts, use_hmm: bool) -> Counts:
         model, total = aligner.Aligner(previous), Counts()

@@ -12,7 +12,7 @@ from xsrl_core.corpus.held_out import HeldOut
 from xsrl_core.manifest import Output
 from xsrl_core.text import raw
 from xsrl_jobs import store, tables
-from xsrl_jobs.stage import Attempt, Figures, Files, model_folder
+from xsrl_jobs.stage import Attempt, Figures, Files, model_folder, sentence_files
 
 VERSION = store.VERSION
 
@@ -23,15 +23,15 @@ def run(
     attempt: Attempt,
     language: str,
     teacher: Output,
-    pairs: Output,
+    corpora: list[Output],
     text: Files,
     held_out: Files,
     sentences: int,
     dev_share: float,
 ) -> Figures:
-    """About `sentences` of the translations, whether well aligned or not, and of `text`."""
+    """About `sentences` of the language's corpora, whether well paired or not, and of `text`."""
     session = attempt.spark.session
-    found = tables.read(session, pairs.table("pairs")).selectExpr("tokens", "false is_held_out")
+    found = tables.read(session, sentence_files(corpora)).selectExpr("tokens", "false is_held_out")
     if text:
         excluded = HeldOut(held_out)
 

@@ -35,7 +35,10 @@ def run(
     if isinstance(dev, Files):
         splits = {"dev": _entries(dev)}
     else:
-        splits = {"held_out_projections": _entries(dev_files(dev), MAX_HELD_OUT_SENTENCES)}
+        splits = {
+            "held_out_projections": _entries(dev_files(dev), MAX_HELD_OUT_SENTENCES),
+            "held_out_test": _entries([] if test else dev.table("test"), MAX_HELD_OUT_SENTENCES),
+        }
     splits = {name: found for name, found in (splits | {"test": _entries(test)}).items() if found}
     commonest = storage.read_json(lexicon.path(BASELINE)) if lexicon else {}
 

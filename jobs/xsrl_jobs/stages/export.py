@@ -9,7 +9,7 @@ import pyarrow as pa
 from xsrl_core import storage
 from xsrl_core.corpus import formats
 from xsrl_core.manifest import Output
-from xsrl_jobs import tables
+from xsrl_jobs import bank, tables
 from xsrl_jobs.stage import Attempt, Figures
 
 VERSION = 1
@@ -18,7 +18,7 @@ VERSION = 1
 def run(attempt: Attempt, propositions: Output) -> Figures:
     files = [
         (source, attempt.path("propbank", f"{part}-{number:05}.{format}"), format)
-        for part in ("train", "dev")
+        for part in bank.PARTS
         for number, source in enumerate(propositions.table(part))
         for format in ("conllup", "parquet")
     ]

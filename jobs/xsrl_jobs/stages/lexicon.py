@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -31,7 +31,7 @@ def run(
     frames: Output | None,
     only_verbal: bool,
     bank: Output | None = None,
-    aligned: Output | None = None,
+    aligned: Sequence[Output] = (),
 ) -> Figures:
     """With no `bank`, the lexicon is of English.
 
@@ -48,9 +48,8 @@ def run(
     history = [count for source in english for count in history_of(source)]
     lexicon = Lexicon.counting([*history, *in_frames(frames_stage.load(frames), only_verbal)])
     if bank and aligned:
-        links = tables.read(session, aligned.table("pairs")).select(
-            "english", "tokens", F.inline("links")
-        )
+        files = [file for pairs in aligned for file in pairs.table("pairs")]
+        links = tables.read(session, files).select("english", "tokens", F.inline("links"))
         pairs = links.selectExpr("tokens[target] as word", "lower(english[source]) as other")
         history = list(history_of(bank))
         lexicon = Lexicon.counting([*history, *lexicon.through(_count(pairs))])

@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from xsrl_core import languages
+from xsrl_core.alignment.bitext import packed
 from xsrl_core.corpus import schemas
 from xsrl_core.corpus.held_out import HeldOut
 from xsrl_core.errors import InputError
@@ -32,6 +33,7 @@ _SENTENCES = pa.schema(
         "text": pa.string(),
         "tokens": schemas.WORDS,
         "units": schemas.UNITS,
+        "stems": pa.binary(),
         "skeleton": pa.string(),
         "reason": pa.string(),  # why the sentence is dropped; null if it is kept
     }
@@ -75,6 +77,7 @@ def run(
                     "text": sentence["text"],
                     "tokens": tokens,
                     "units": found,
+                    "stems": packed(tokens),
                     "skeleton": "" if language == "en" else units.skeleton(tokens, found),
                     "reason": fault(sentence["text"], tokens, found),
                 }
@@ -94,7 +97,7 @@ def run(
     if language != "en":  # English boilerplate stays, as partners for what is kept of the target's
         kept = tables.first(kept, settings.max_copies, ["skeleton"], "number")
     pattern = F.xxhash64("skeleton").alias("pattern")
-    columns = "number", "document", "subject", "text", "tokens", "units", pattern
+    columns = "number", "document", "subject", "text", "tokens", "stems", "units", pattern
     tables.write(kept.select(*columns), attempt.path("sentences"))
     linked.unpersist()
     shared.destroy()

@@ -17,13 +17,15 @@ from xsrl_core.models.vectors import WordVectors
 from xsrl_core.settings import Vectors
 from xsrl_core.text import normalize, tokenizer
 from xsrl_jobs import tables
-from xsrl_jobs.stage import Attempt, Figures, Files
+from xsrl_jobs.stage import Attempt, Figures, Files, sentence_files
+from xsrl_jobs.stages import extract
 
 VERSION = 1
 
 FILE = "vectors.safetensors"
 # A narrow window groups words by their grammar, which is what roles turn on.
 WINDOW = 2
+_TEXT = pa.schema({"text": pa.string()})
 _TOKENS = pa.schema({"tokens": schemas.WORDS})
 
 
@@ -32,7 +34,8 @@ def run(
     language: str,
     settings: Vectors,
     file: Files,
-    corpus: Output,
+    corpora: list[Output],
+    wikipedia: Output | None,
     text: Files,
     pairs: Files,
     seed: int,
@@ -40,14 +43,21 @@ def run(
     if file:
         vectors = WordVectors.read_text(file[0], settings.max_words)
     else:
-        _write_text(attempt, language, corpus, text, pairs)
+        _write_text(attempt, language, corpora, wikipedia, text, pairs)
         files = [attempt.path("text", name) for name in storage.sizes(attempt.path("text"))]
         vectors = _word2vec(_Sentences(files), settings, seed)
     vectors.save(attempt.path(FILE))
     return {"rows": len(vectors.words)}
 
 
-def _write_text(attempt: Attempt, language: str, corpus: Output, text: Files, pairs: Files) -> None:
+def _write_text(
+    attempt: Attempt,
+    language: str,
+    corpora: list[Output],
+    wikipedia: Output | None,
+    text: Files,
+    pairs: Files,
+) -> None:
     """The distinct sentences of all sources, in an order that is shuffled by their content."""
 
     def lines(path: str) -> Iterator[tables.Row]:
@@ -60,10 +70,11 @@ def _write_text(attempt: Attempt, language: str, corpus: Output, text: Files, pa
         return ({"tokens": tokenizer.for_language(language)(row["text"])} for row in rows)
 
     spark = attempt.spark
-    own = corpus.table("pairs") or corpus.table("train")
-    sentences = tables.read(spark.session, own).select("tokens")
+    sentences = tables.read(spark.session, sentence_files(corpora)).select("tokens")
+    others = [extract.texts(spark.session, wikipedia)] if wikipedia else []
     if text or pairs:
-        raw = tables.from_each(spark.session, text + pairs, lines, pa.schema({"text": pa.string()}))
+        others.append(tables.from_each(spark.session, text + pairs, lines, _TEXT))
+    for raw in others:
         sentences = sentences.union(
             tables.map_rows(raw.repartition(spark.partitions), tokenize, _TOKENS)
         )
