@@ -89,7 +89,7 @@ class Pair(Settings):
     entities: Count = 3
     max_sentences: Annotated[int, Field(ge=1, le=1000)] = 100
     candidates: Count = 20
-    similarity: Share = 0.35
+    similarity: Share = 0.32
 
     @model_validator(mode="after")
     def _suits_the_method(self) -> Pair:

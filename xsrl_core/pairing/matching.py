@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from xsrl_core.corpus.records import Argument, Predicate, Sentence, is_core
@@ -24,7 +25,6 @@ class Match(NamedTuple):
     verb: Clause
     lemma: str
     roles: dict[int, Argument]  # the English argument that each phrase of the verb answers to
-    is_linked: bool
     units: tuple[set[str], set[str]]  # under the predicate's arguments, and under the verb
 
 
@@ -34,7 +34,11 @@ class SentencePair:
     target: Tree
     english_units: list[Unit]
     target_units: list[Unit]
-    links: list[Link]  # none by the paper's methods
+    links: list[Link] | None  # the paper's methods have none
+
+    @property
+    def predicates(self) -> list[Predicate]:
+        return [p for p in self.english.predicates if p.verbal is not False and p.roleset]
 
     @cached_property
     def english_tree(self) -> Tree:
@@ -46,16 +50,15 @@ class SentencePair:
 
     @cached_property
     def matches(self) -> list[Match]:
-        """Every verbal predicate with every verb."""
+        """Every verbal predicate with every verb that it could be."""
         ours = units.of_pair(self.english_units, (unit for unit, _ in self.anchors))
         theirs = units.of_pair(self.target_units, (unit for _, unit in self.anchors))
-        linked = {(link.source, link.target) for link in self.links}
         sentence, verbs, found = self.target.sentence, self.target.verbs(), []
-        for predicate in self.english.predicates:
-            if predicate.verbal is False or not predicate.roleset:
-                continue
+        for predicate in self.predicates:
             clause = self.english_tree.of_predicate(predicate)
             for verb in verbs:
+                if self.links is not None and not self._translates(predicate.position, verb.verb):
+                    continue
                 lemma = sentence.lemmas[verb.verb] if sentence.lemmas else "_"
                 found.append(
                     Match(
@@ -63,7 +66,6 @@ class SentencePair:
                         verb,
                         (sentence.tokens[verb.verb] if lemma == "_" else lemma).lower(),
                         self._roles(predicate, clause, verb),
-                        (predicate.position, verb.verb) in linked,
                         (_keys_under(clause, ours), _keys_under(verb, theirs)),
                     )
                 )
@@ -75,53 +77,53 @@ class SentencePair:
             return self.matches
         if settings.method == "projected":
             return [m for m in self.matches if units.is_match(*m.units, settings.entities)]
-        agreeing = (m for m in self.matches if m.roles and m.is_linked + len(m.roles) >= 2)
-        return one_to_one(sorted(agreeing, key=lambda m: (-m.is_linked, -len(m.roles))))
+        return [match for match in self.matches if match.roles]
 
     def _roles(self, predicate: Predicate, clause: Clause, verb: Clause) -> dict[int, Argument]:
         """Each argument goes to the phrase that most of its units and linked words are in."""
         votes: defaultdict[int, Counter[int | None]] = defaultdict(Counter)
-        for head, phrase, weight in self._votes(clause, verb):
-            votes[head][phrase] += weight  # type: ignore[assignment]
+        by_head = set()
+        for head, phrase, is_head, weight in self._votes(clause, verb):
+            votes[head][phrase] += weight * (HEAD_VOTES if is_head else 1)  # type: ignore[assignment]
+            by_head |= {(head, phrase)} if is_head else set()
         ranked = []
         for argument in predicate.true_arguments:
             own = votes[argument.position]
             for phrase, weight in own.most_common(1):
-                if phrase is not None and weight >= 1 and 2 * weight > own.total():
+                if phrase is None or weight < 1 or 2 * weight <= own.total():
+                    continue
+                ours = self.english_tree.function(argument.position, clause.verb)
+                theirs = self.target.function(phrase, verb.verb)
+                is_direct = (argument.position, phrase) in by_head
+                if self.links is None or _is_plausible(argument.role, ours, theirs, is_direct):
                     ranked.append((weight, phrase, argument))
-        return {
-            phrase: argument
-            for _, phrase, argument in sorted(ranked, key=lambda entry: entry[0])
-            if not (self.links and self._is_implausible(argument, phrase, verb))
-        }
+        return {phrase: argument for _, phrase, argument in sorted(ranked, key=itemgetter(0))}
 
-    def _votes(self, clause: Clause, verb: Clause) -> Iterator[tuple[int, int | None, float]]:
+    def _votes(self, clause: Clause, verb: Clause) -> Iterator[tuple[int, int | None, bool, float]]:
+        """An argument's head, a phrase's head or None, whether it is the head's vote, its weight."""
         for ours, theirs in self.anchors:
-            if (argument := _phrase_of(ours, clause)) is not None:
-                is_head = ours.start <= argument < ours.end
-                yield argument, _phrase_of(theirs, verb), HEAD_VOTES if is_head else 1
-        for source, target, confidence in self.links:
-            argument = clause.phrase_of.get(source)
-            if argument is not None and self.english_tree.relations[source] not in _SAY_NOTHING:
-                weight = HEAD_VOTES if source == argument else 1
-                yield argument, verb.phrase_of.get(target), weight * confidence
+            if (head := _phrase_of(ours, clause)) is not None:
+                yield head, _phrase_of(theirs, verb), ours.start <= head < ours.end, 1
+        for source, target, confidence in self.links or ():
+            head = clause.phrase_of.get(source)
+            if head is not None and self.english_tree.relations[source] not in _SAY_NOTHING:
+                yield head, verb.phrase_of.get(target), source == head, confidence
 
-    def _is_implausible(self, argument: Argument, phrase: int, verb: Clause) -> bool:
-        """In a loose pair a place may be the subject of one sentence and not of the other."""
-        is_own = self.target.heads[phrase] in (verb.verb, self.target.heads[verb.verb])
-        relation = self.target.relations[phrase] if is_own else None
-        if relation == "aux" or argument.role == "AM-MOD":
-            return (relation, argument.role) != ("aux", "AM-MOD")
-        return relation in CORE and not is_core(argument.role.removeprefix("R-"))
+    def _translates(self, predicate: int, verb: int) -> bool:
+        """The two are linked, and both are copulas or neither is, or their roles would differ."""
+        if all(link[:2] != (predicate, verb) for link in self.links or ()):
+            return False
+        is_copula = self.english_tree.relations[predicate] == "cop"
+        return not self.english.heads or is_copula == (self.target.relations[verb] == "cop")
 
 
-def one_to_one(ranked: list[Match]) -> list[Match]:
-    """Each predicate and each verb in its first match alone."""
-    kept: list[Match] = []
-    for match in ranked:
-        if not any(match.predicate is m.predicate or match.verb.verb == m.verb.verb for m in kept):
-            kept.append(match)
-    return kept
+def _is_plausible(role: str, ours: str, theirs: str, is_direct: bool) -> bool:
+    """In a loose pair, a place that one sentence puts last may be the subject of the other."""
+    if theirs == "aux" or role == "AM-MOD":
+        return (theirs, role) == ("aux", "AM-MOD")
+    if theirs in CORE and not is_core(role.removeprefix("R-")):
+        return False
+    return is_direct or ours == theirs
 
 
 def _phrase_of(unit: Unit, clause: Clause) -> int | None:

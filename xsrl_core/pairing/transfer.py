@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from xsrl_core.corpus.records import Argument, Predicate, Sentence
-from xsrl_core.pairing.matching import Match, SentencePair, one_to_one
+from xsrl_core.pairing.matching import Match, SentencePair
 from xsrl_core.settings import Pair
 
 Verbs = Mapping[tuple[str, str], int]  # how often each roleset was aligned with each lemma
@@ -22,11 +22,11 @@ def transfer(
     def count(match: Match) -> int:
         return verbs.get((match.predicate.roleset or "", match.lemma), 0)
 
-    pair_of = {id(match.predicate): pair for pair in pairs for match in pair.matches}
+    pair_of = {id(predicate): pair for pair in pairs for predicate in pair.predicates}
     # The projected method can make its test of a pair only now that both sides are analysed.
     sound = [pair for pair in pairs if settings.method != "projected" or pair.alignments(settings)]
     usable = [match for pair in sound for match in pair.matches if match.roles and count(match)]
-    chosen = one_to_one(sorted(usable, key=lambda m: (-m.is_linked, -len(m.roles), -count(m))))
+    chosen = _one_to_one(sorted(usable, key=lambda m: (-len(m.roles), -count(m))))
     chosen.sort(key=lambda match: match.verb.verb)
     predicates = [_carry(match, pair_of[id(match.predicate)], heads) for match in chosen]
 
@@ -48,6 +48,15 @@ def transfer(
         argument_unaligned=sum(len(predicate.lost_roles) for predicate in predicates),
     )
     return sentence, left_behind
+
+
+def _one_to_one(ranked: list[Match]) -> list[Match]:
+    """Each predicate and each verb in its first match alone."""
+    kept: list[Match] = []
+    for match in ranked:
+        if not any(match.predicate is m.predicate or match.verb.verb == m.verb.verb for m in kept):
+            kept.append(match)
+    return kept
 
 
 def _carry(match: Match, pair: SentencePair, heads: str) -> Predicate:

@@ -45,6 +45,13 @@ class Tree:
     def of_predicate(self, predicate: Predicate) -> Clause:
         return self._clause(predicate.position, [a.position for a in predicate.true_arguments])
 
+    def function(self, head: int, verb: int) -> str:
+        """What a phrase is to a verb: its relation, unless it stands outside the verb's clause."""
+        top = self._top(verb)
+        if head == top:
+            return "predicative"
+        return self.relations[head] if self.heads[head] == top else "outside"
+
     def _top(self, verb: int) -> int:
         """A copula hangs from what it predicates, and so does the rest of its clause."""
         is_copula = self.relations[verb] == "cop" and self.heads[verb] >= 0

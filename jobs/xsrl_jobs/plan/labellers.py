@@ -17,6 +17,8 @@ from xsrl_jobs.stages import assemble, distil, encode, evaluate, lexicon, train,
 # of itself outside English, and a model that knows only projections is too shy.
 _ENGLISH_THRESHOLD = 0.4
 _THRESHOLDS = {"encoder": 0.55, "character": 0.3, "compact": 0.35}
+# A network that starts from nothing needs this many, however small its bank.
+_LEAST_STEPS = 500
 
 
 class Labellers:
@@ -150,9 +152,9 @@ class Labellers:
         encoded = self.draft.add(
             encode, name, propositions=[labels], settings=settings.encode, seed=seed
         )
-        return self._train(
-            name, encoded, [language], settings, vectors=fixed, network=settings.network
-        )
+        steps = 0 if "epochs" in settings.training.model_fields_set else _LEAST_STEPS
+        origin = {"vectors": fixed, "network": settings.network, "least_steps": steps}
+        return self._train(name, encoded, [language], settings, **origin)
 
     def _train(
         self,

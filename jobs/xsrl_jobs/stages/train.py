@@ -7,6 +7,7 @@ import sys
 from xsrl_core import storage
 from xsrl_core.manifest import Output
 from xsrl_core.settings import CompactNetwork, Network, Training
+from xsrl_jobs import tables
 from xsrl_jobs.stage import Attempt, Figures, Files, dev_files, model_folder
 from xsrl_jobs.stages.encode import VOCABULARY
 from xsrl_jobs.stages.vectors import FILE as VECTORS
@@ -14,6 +15,8 @@ from xsrl_train import workers
 from xsrl_train.job import RESULT, Job
 
 VERSION = 2
+
+MAX_EPOCHS = 100  # that `least_steps` may call for
 
 
 def run(
@@ -26,7 +29,10 @@ def run(
     network: Network | CompactNetwork | None = None,
     model: Output | Files | None = None,
     encoder: str | None = None,
+    least_steps: int = 0,
 ) -> Figures:
+    epochs = min(tables.parts(least_steps, encoded.figures["steps"]), MAX_EPOCHS)
+    training = training.model_copy(update={"epochs": max(training.epochs, epochs)})
     job = Job(
         rows=encoded.table("rows"),
         steps_per_epoch=encoded.figures["steps"],

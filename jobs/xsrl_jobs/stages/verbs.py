@@ -86,14 +86,12 @@ def labelled(session: SparkSession, pairs: Output, labels: Output) -> DataFrame:
 
 
 def sentence_pair(target: tables.Row, partner: tables.Row, settings: Pair) -> SentencePair:
+    one_to_one = (link for link in partner["links"] if link["one_to_one"])
+    links = [Link(link["source"], link["target"], link["confidence"]) for link in one_to_one]
     return SentencePair(
         schemas.codec().validate_python(partner["source"]),
         Tree(Sentence(target["tokens"], **{name: target[name] for name in SYNTAX})),
         units.from_rows(partner["english_units"], settings.units),
         units.from_rows(target["units"], settings.units),
-        [
-            Link(k["source"], k["target"], k["confidence"])
-            for k in partner["links"]
-            if k["one_to_one"]
-        ],
+        links if settings.method == "verified" else None,
     )
