@@ -100,7 +100,7 @@ class SentencePair:
         return {phrase: argument for _, phrase, argument in sorted(ranked, key=itemgetter(0))}
 
     def _votes(self, clause: Clause, verb: Clause) -> Iterator[tuple[int, int | None, bool, float]]:
-        """An argument's head, a phrase's head or None, whether it is the head's vote, its weight."""
+        """An argument's head, the phrase voted for, whether by that head itself, and a weight."""
         for ours, theirs in self.anchors:
             if (head := _phrase_of(ours, clause)) is not None:
                 yield head, _phrase_of(theirs, verb), ours.start <= head < ours.end, 1

@@ -97,10 +97,16 @@ def _by_rules(language: str) -> Tokenizer:
     except ImportError as error:
         raise InputError(f"cannot tokenise {language!r}: {error}") from None
 
+    exceptions = getattr(rules.tokenizer, "rules", None)  # None where a dictionary cuts words
+
     def words(run: str) -> list[str]:
         if len(set(run)) == 1 or len(_SYMBOL.findall(run)) > MAX_SYMBOLS:
             return contractions.split(run, language)
-        tokens = [token.text for token in rules.tokenizer(run)]
+        word = run.removesuffix(",")
+        if exceptions is not None and word.isalpha() and word not in exceptions:  # most runs
+            return contractions.split(word, language) + [","] * (word != run)
+        with rules.memory_zone():  # or spaCy would keep every run that it has ever seen
+            tokens = [token.text for token in rules.tokenizer(run)]
         if "-" in tokens:  # au-delà holds no contraction
             return tokens
         return [word for token in tokens for word in contractions.split(token, language)]

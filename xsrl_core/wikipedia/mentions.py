@@ -51,7 +51,8 @@ class Linker:
     def __init__(self, titles: Items, names: Items, title: str, words: set[str]) -> None:
         """`words` are all that stand in the document other than first in a sentence."""
         self.titles, self.names, self.words = titles, names, words
-        self.met: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by their first 2 letters
+        self.met: dict[str, int] = {}
+        self.lengths: defaultdict[str, set[int]] = defaultdict(set)  # by a name's first 2 letters
         self.subject = titles.get(title)
         if self.subject is not None:
             self._meet(_QUALIFIER.sub("", title), self.subject)
@@ -89,12 +90,14 @@ class Linker:
         is_person_like = len(parts) > 1 and all(part[0].isupper() for part in parts)
         has_surname = is_person_like and parts[-1].lower() not in self.words
         for form in (name, parts[-1]) if has_surname else (name,):
-            self.met[form[:2]].setdefault(form, item)
+            self.met.setdefault(form, item)
+            self.lengths[form[:2]].add(min(len(form), MAX_NAME))
 
     def _named(self, text: str, tokens: list[Token], first: int) -> Iterator[tuple[int, bool, int]]:
         """The end of each name that the text starts with, whether it was met before, its item."""
         word, start, _ = tokens[first]
-        own = [(n, item, True) for n, item in self.met[text[:2]].items() if text.startswith(n)]
+        openings = (text[:length] for length in self.lengths[text[:2]])
+        own = [(name, self.met[name], True) for name in openings if name in self.met]
         shortest = 2 if word[0].isupper() else MIN_CASELESS
         if not first and word.istitle() and word not in self.words:  # its capital proves nothing
             shortest = len(word) + 1

@@ -22,7 +22,7 @@ _BLOCK_TAGS = (
 )
 _FORMULA_TAGS = "math|chem|ce|hiero|code"
 _HIDDEN = re.compile(
-    rf"<(?:!--.*?(?:-->|\Z)|({_BLOCK_TAGS}|{_FORMULA_TAGS})\b[^<>]*+"
+    rf"<(?:!--.*?(?:-->|\Z)|({_BLOCK_TAGS}|{_FORMULA_TAGS})\b[^<>\n]*+"
     r"(?:(?<=/)>|(>)(?:(?:[^<]++|<(?!/?\1\b))*+(</\1\s*+>))?)?)",
     re.DOTALL | re.IGNORECASE,
 )
@@ -37,7 +37,8 @@ _MEDIA_FILE = re.compile(r"(?i)\.(jpe?g|png|svg|gif|tiff?|webp|og[gv]|webm)\s*+$
 _NOT_PROSE = frozenset("*#:;=|!")
 _TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*+)(?:[\s/][^<>]*+)?>")
 _TAG_TEXT = {"br": " ", "p": "\n", "div": "\n", "blockquote": "\n", "center": "\n"}
-_EMPHASIS = re.compile(r"''('''|'(?!'[^']))?")
+_ITALIC_POSSESSIVE = re.compile(r"''(?<!''')([^'\n]++)''(?='s\b)")  # not the start of bold
+_EMPHASIS = re.compile(r"''(?:'''|')?")
 _WEB_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+ ?([^\[\]\n]*+)\]")
 _SWITCH = re.compile(r"__[A-ZÅÄÖÉ_]{3,30}__")
 _ASIDE = re.compile(r"[(（][^()（）\n]*+[)）]")
@@ -59,7 +60,7 @@ def paragraphs(wikitext: str, site: Site) -> list[str]:
     text = _expand_templates(text, site.language)
     text = _without_tables(text) if "{|" in text else text
     text = _PREFIXED_LINK.sub(lambda link: BLOCK if _is_silent(link, site) else link[0], text)
-    text = _EMPHASIS.sub("", "\n".join(_prose(text)))
+    text = _EMPHASIS.sub("", _ITALIC_POSSESSIVE.sub(r"\1", "\n".join(_prose(text))))
     text = _TAG.sub(lambda tag: _TAG_TEXT.get(tag[1].lower(), ""), text)
     text = _SWITCH.sub("", _WEB_LINK.sub(r"\1", text))
     return [_tidy(line) for line in text.split("\n") if line]

@@ -6,7 +6,6 @@ pipeline at work, and say nothing of its accuracy on real text.
 
 from __future__ import annotations
 
-import io
 import random
 from collections.abc import Iterator
 from importlib import resources
@@ -14,32 +13,27 @@ from itertools import islice
 from typing import NamedTuple
 
 from xsrl_core import storage
-from xsrl_core.corpus import formats, layouts
+from xsrl_core.corpus import layouts
 from xsrl_core.corpus.records import Argument, Predicate, Sentence
-
-NOTICE = "Model-written and model-labelled, from the grammar in xsrl_jobs/demo/sample.py."
-
-
-def _entries(text: str) -> list[list[str]]:
-    return [entry.strip().split("/") for entry in text.split(",")]
-
+from xsrl_jobs.demo import wikis
+from xsrl_jobs.demo.grammar import NOTICE, as_file, entries
 
 # English / German / the German gender
-PEOPLE = _entries(
+PEOPLE = entries(
     "teacher/Lehrer/m, doctor/Ärztin/f, child/Kind/n, farmer/Bauer/m, singer/Sängerin/f,"
     "baker/Bäcker/m, girl/Mädchen/n, mother/Mutter/f, driver/Fahrer/m, judge/Richterin/f,"
     "brother/Bruder/m, cook/Köchin/f, painter/Maler/m, aunt/Tante/f, king/König/m"
 )
-THINGS = _entries(
+THINGS = entries(
     "book/Buch/n, letter/Brief/m, lamp/Lampe/f, picture/Bild/n, key/Schlüssel/m, map/Karte/f,"
     "car/Auto/n, table/Tisch/m, bottle/Flasche/f, parcel/Paket/n, coat/Mantel/m, clock/Uhr/f,"
     "knife/Messer/n, basket/Korb/m, newspaper/Zeitung/f"
 )
-PLACES = _entries("garden/Garten/m, city/Stadt/f, kitchen/Küche/f, office/Büro/n, forest/Wald/m")
-TIMES = _entries("yesterday/gestern, today/heute, recently/kürzlich, often/oft")
-QUALITIES = _entries("old/alt, new/neu, small/klein, heavy/schwer, expensive/teuer, clean/sauber")
+PLACES = entries("garden/Garten/m, city/Stadt/f, kitchen/Küche/f, office/Büro/n, forest/Wald/m")
+TIMES = entries("yesterday/gestern, today/heute, recently/kürzlich, often/oft")
+QUALITIES = entries("old/alt, new/neu, small/klein, heavy/schwer, expensive/teuer, clean/sauber")
 # roleset / English past / participle / German past / participle / whether it takes a recipient
-VERBS = _entries(
+VERBS = entries(
     "buy.01/bought/bought/kaufte/gekauft/, sell.01/sold/sold/verkaufte/verkauft/to,"
     "give.01/gave/given/gab/gegeben/to, send.01/sent/sent/schickte/geschickt/to,"
     "show.01/showed/shown/zeigte/gezeigt/to, find.01/found/found/fand/gefunden/,"
@@ -144,10 +138,7 @@ def write(folder: str) -> str:
     stream = pairs()
 
     def gold(side: int, count: int, layout: layouts.Layout) -> bytes:
-        file = io.BytesIO()
-        file.write(f"# {NOTICE}\n".encode())
-        formats.write((formats.Entry(pair[side]) for pair in islice(stream, count)), file, layout)
-        return file.getvalue()
+        return as_file((pair[side] for pair in islice(stream, count)), layout)
 
     def raw(sentence: Sentence) -> str:
         return " ".join(sentence.tokens[:-1]).replace(" in dem ", " im ") + "."
@@ -161,7 +152,7 @@ def write(folder: str) -> str:
         "en-de.tsv": "".join(f"{raw(e)}\t{raw(g)}\n" for e, g in islice(stream, 2000)).encode(),
         "recipe.toml": resources.files(__package__).joinpath("recipe.toml").read_bytes(),
     }
-    for name, content in files.items():
+    for name, content in (files | wikis.files()).items():
         if not storage.exists(path := storage.join(folder, name)):
             storage.write_bytes(path, content)
     return storage.join(folder, "recipe.toml")
