@@ -146,7 +146,12 @@ sentences = 1000
 test = "de-test.conllu"
 labellers = ["encoder", "compact"]
 vectors.size = 16
-compact = { text = "more.txt", network.hidden = 32, encode.batch_predicates = 32, training.epochs = 4 }
+
+[targets.de.compact]
+text = "more.txt"
+network.hidden = 32
+encode.batch_predicates = 32
+training.epochs = 4
 
 [targets.lb]
 pairs = []

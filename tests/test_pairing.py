@@ -29,7 +29,7 @@ NAMES = {"Paris": 5, "Sverige": 6, "Det": 7, "New York": 8, "New": 9, "斯德哥
 
 
 def read(language, title, *sentences, kinds="pronouns"):
-    """Each sentence's units as key=words. A sentence may come with (words, target) for its links."""
+    """Each sentence's units as key=words. A sentence may come with its links' (words, target)."""
     finder = units.Finder(languages.shipped(language))
     items = (Items(table, list(table.values())) for table in (TITLES, NAMES))
     texts = []
@@ -49,14 +49,17 @@ def read(language, title, *sentences, kinds="pronouns"):
 
 
 def test_mentions_by_link_subject_earlier_link_and_name():
-    assert read(
-        "sv",
-        "Alfred Nobel",
+    links = ("Paris", "Paris (Texas)"), ("dynamiten", "Dynamit"), ("1867", "1867")
+    sentences = [
         "Det var Nobels resa från Paris till New York.",
-        ("Han kom till Paris med dynamiten 1867.", ("Paris", "Paris (Texas)"), ("dynamiten", "Dynamit"), ("1867", "1867")),
+        ("Han kom till Paris med dynamiten 1867.", *links),
         "Paris låg långt från Sveriges kust.",
-        kinds="entities",
-    ) == [["Q1=Nobels", "Q5=Paris", "Q8=New York"], ["Q2=Paris", "Q3=dynamiten"], ["Q2=Paris", "Q6=Sveriges"]]  # fmt: skip
+    ]
+    assert read("sv", "Alfred Nobel", *sentences, kinds="entities") == [
+        ["Q1=Nobels", "Q5=Paris", "Q8=New York"],
+        ["Q2=Paris", "Q3=dynamiten"],
+        ["Q2=Paris", "Q6=Sveriges"],
+    ]
     assert read("zh", "", "他住在斯德哥尔摩。", kinds="entities") == [["Q10=斯德哥尔摩"]]
 
 
@@ -119,7 +122,7 @@ def test_translations_are_more_alike_than_other_sentences_and_share_word_keys():
     table = standalone.train([pairs])
     similarity = Similarity(table, Rarity.counting(pairs.source), Rarity.counting(pairs.target))
     assert np.mean(similarity(pairs) > similarity(others)) > 0.95
-    assert 0 <= similarity(others).min() and similarity(pairs).max() <= 1
+    assert similarity(others).min() >= 0 and similarity(pairs).max() <= 1
 
     stored = Side.from_binary(pa.array(list(map(packed, target))))
     assert all(map(np.array_equal, stored, pairs.target))

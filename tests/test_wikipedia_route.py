@@ -25,8 +25,8 @@ def bank(folder, part):
     return list(formats.sentences(map(str, folder.glob(f"propbank/sv/{part}-*.parquet"))))
 
 
-def labels(sentence):
-    return {(p.position, p.roleset, a.position, a.role) for p in sentence.predicates for a in p.arguments}  # fmt: skip
+def labels(s):
+    return {(p.position, p.roleset, a.position, a.role) for p in s.predicates for a in p.arguments}
 
 
 def precision(sentences):
@@ -161,7 +161,8 @@ def test_the_papers_method_with_its_prepositions(rerun):
 def test_a_spacy_parser_and_parallel_text_in_one_bank(rerun, write, tmp_path):
     model, gold = spacy.blank("sv"), list(wikis.gold(1))[:60]
     spacy.util.fix_random_seed(1)
-    model.add_pipe("parser"), model.add_pipe("morphologizer")
+    model.add_pipe("parser", config={"min_action_freq": 1})
+    model.add_pipe("morphologizer")
     examples = [
         Example.from_dict(
             spacy.tokens.Doc(model.vocab, s.tokens),

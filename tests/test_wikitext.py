@@ -123,7 +123,8 @@ def test_sentences_end_where_their_language_ends_them(language, sentences):
 
 
 PIECES = [
-    *"{{ }} [[ ]] {| |} | : # = < > [ ] ( ) ' '' ''' & . * </ref> <ref> <ref <!-- --> <math>".split(),
+    *"{{ }} [[ ]] {| |} | : # = < > [ ] ( ) ' '' ''' & . *".split(),
+    *"</ref> <ref> <ref <!-- --> <math>".split(),
     *[
         "\n",
         "\n\n",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from typing import Annotated, Any, Literal
 
@@ -26,11 +27,21 @@ class CommandLineText(str):
     """A value from `--set`. As a path it starts at the working folder, not at the recipe."""
 
 
-def _resolve(value: Any, info: ValidationInfo) -> Any:
-    if not isinstance(value, str):
-        return value
+def _base(value: str, info: ValidationInfo) -> str:
     from_recipe = info.context and not isinstance(value, CommandLineText)
-    return storage.absolute(value, info.context["folder"] if info.context and from_recipe else ".")
+    return info.context["folder"] if info.context and from_recipe else os.getcwd()
+
+
+def _resolve(value: Any, info: ValidationInfo) -> Any:
+    return storage.absolute(value, _base(value, info)) if isinstance(value, str) else value
+
+
+def _resolve_glob(value: Any, info: ValidationInfo) -> Any:
+    """The folder that a glob starts at is meant as it is spelt, whatever characters it has."""
+    path = _resolve(value, info)
+    if isinstance(value, str) and glob.has_magic(value) and not storage.exists(path):
+        return storage.absolute(value, glob.escape(_base(value, info)))
+    return path
 
 
 def _folder_or_name(value: Any, info: ValidationInfo) -> Any:
@@ -40,7 +51,7 @@ def _folder_or_name(value: Any, info: ValidationInfo) -> Any:
 
 Location = Annotated[str, BeforeValidator(_resolve)]
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Globs = Annotated[list[Location], _ONE_OR_MANY]
+Globs = Annotated[list[Annotated[str, BeforeValidator(_resolve_glob)]], _ONE_OR_MANY]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")]
