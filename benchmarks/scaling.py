@@ -1,7 +1,7 @@
 """The Wikipedia route at one size and at ten times that: time, the spread of tasks, and memory.
 
 xsrl demo runs/demo
-python benchmarks/scaling.py --english runs/demo/models/en --out runs/scaling [--pages 600]
+python benchmarks/scaling.py --english runs/demo/models/en --out runs/scaling [--pages 500]
 
 The wikis come from the demo's grammar, with made-up places and words drawn by Zipf's law, and as
 many Swedish bot pages as real ones. Spark runs two executor processes of one core each.
@@ -17,7 +17,7 @@ import random
 import statistics
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate
 from pathlib import Path
 
@@ -29,7 +29,6 @@ from xsrl_jobs.demo import wikis
 from xsrl_jobs.demo.grammar import as_file
 
 EVENTS_PER_PAGE = 24
-SHORT_TASK = 2.0  # seconds; the times of shorter tasks are mostly start-up and noise
 RECIPE = """
 wikidata = "sitelinks.sql"
 english = {{ model = "{english}", wikipedia = "en.xml.bz2" }}
@@ -38,7 +37,7 @@ targets.sv = {{ wikipedia = "sv.xml.bz2", parsed = "sv.conllu", labellers = "cha
 partitions = 8
 [cluster.spark]
 "spark.master" = "local-cluster[2,1,1024]"
-"spark.executor.memory" = "1g"
+"spark.executor.memory" = "768m"
 "spark.eventLog.enabled" = true
 "spark.eventLog.dir" = "{folder}/events"
 "spark.eventLog.compress" = false
@@ -97,14 +96,19 @@ def run(folder: Path) -> tuple[float, float]:
     return time.monotonic() - started, peak / 1e9
 
 
-def spreads(events: Path) -> list[tuple[float, float, int]]:
-    """For each Spark stage: its longest task over its median, that task's seconds, its number."""
-    tasks = defaultdict(list)
+def spreads(events: Path, skip: int) -> list[tuple[float, float, int]]:
+    """For each Spark stage: its longest task over its median, that task's seconds, its number.
+
+    `skip` leaves out each executor's first tasks of a stage, which import and compile its code.
+    """
+    tasks, started = defaultdict(list), Counter()
     for file in events.rglob("events_*"):
         for event in map(json.loads, file.open()):
             if event["Event"] == "SparkListenerTaskEnd":
-                info = event["Task Info"]
-                tasks[event["Stage ID"]].append((info["Finish Time"] - info["Launch Time"]) / 1000)
+                stage, info = event["Stage ID"], event["Task Info"]
+                started[stage, info["Executor ID"]] += 1
+                if started[stage, info["Executor ID"]] > skip:
+                    tasks[stage].append((info["Finish Time"] - info["Launch Time"]) / 1000)
     return sorted((max(t) / statistics.median(t), max(t), stage) for stage, t in tasks.items())
 
 
@@ -112,7 +116,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--english", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--pages", type=int, default=600)
+    parser.add_argument("--pages", type=int, default=500)
     options = parser.parse_args()
     for pages in options.pages, 10 * options.pages:
         folder = (options.out / str(pages)).resolve()
@@ -121,11 +125,17 @@ def main() -> None:
         (folder / "recipe.toml").write_text(recipe)
         write_wikis(folder, pages)
         seconds, memory = run(folder)
-        found = spreads(folder / "events")
-        long = [spread for spread in found if spread[1] > SHORT_TASK]
         print(f"{pages} pages: {seconds:.0f} s; largest executor {memory:.2f} GB")
-        for name, (ratio, longest, stage) in ("any", found[-1]), ("long", long[-1]):
-            print(f"  {name} task: {ratio:.1f} times its median ({longest:.1f} s, stage {stage})")
+        for name, skip in ("all tasks", 0), ("but for first tasks", 1):
+            found = spreads(folder / "events", skip)
+            over = [
+                f"{ratio:.1f} ({task:.1f} s, stage {n})" for ratio, task, n in found if ratio > 4
+            ]
+            print(
+                f"  {name}: worst {found[-1][0]:.1f} times the median; of {len(found)} stages,",
+                end=" ",
+            )
+            print(f"{len(over)} over 4: {', '.join(over)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -123,7 +123,7 @@ def map_buckets(
 
     return (
         frame.withColumns({"_order": order, "_bucket": F.pmod(order, F.lit(buckets))})
-        .repartition(buckets, "_bucket")
+        .repartitionByRange(buckets, "_bucket")  # by hash, some tasks would get five and some none
         .groupBy("_bucket")
         .applyInArrow(on_bucket, from_arrow_schema(schema))
     )

@@ -71,13 +71,21 @@ def _with_given(attempt: Attempt, pairs: DataFrame, files: Files) -> DataFrame:
         return (row | {"letters": normalize.letters(row["text"])} for row in rows)
 
     given = tables.from_each(attempt.spark.session, files, read, _GIVEN).where("letters != ''")
-    once = tables.first(given, 1, ["letters"], "their_tokens", *SYNTAX)
+    once = tables.first(
+        given.repartition(attempt.spark.partitions, "letters"),
+        1,
+        ["letters"],
+        "their_tokens",
+        *SYNTAX,
+    )
     keyed = tables.map_rows(pairs, with_letters, PAIRS.append(_GIVEN.field("letters")))
     joined = keyed.join(once, "letters", "inner")
     return tables.map_rows(joined, lambda rows: map(_in_their_tokens, rows), _PARSED)
 
 
 def _in_their_tokens(row: tables.Row) -> tables.Row:
+    if row["tokens"] == row["their_tokens"]:
+        return row
     spans = retokenize.spans(row["tokens"], row["their_tokens"])
     units = (
         u | {"start": spans[u["start"]][0], "end": spans[u["end"] - 1][1]} for u in row["units"]
