@@ -32,7 +32,6 @@ ROWS = {
     "+ unique tokens": (*PAPERS, "pair.units=unique"),
     "+ pronouns": (*PAPERS, "pair.units=pronouns"),
     "default": (),
-    "default, vectors from all text": ("targets.sv.vectors.corpus=all",),
 }
 BANDS = {"high (3 or more)": range(3, 10**9), "medium (2)": range(2, 3), "low (1)": range(1, 2)}
 Entry = tuple[str, str, int]  # roleset, verb, count

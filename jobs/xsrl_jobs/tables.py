@@ -17,7 +17,7 @@ from xsrl_core.batching import batches
 T = TypeVar("T")
 Row = dict[str, Any]
 
-ROWS_PER_BATCH = 5000
+ROWS_PER_BATCH = 1000
 TALLY = pa.map_(pa.string(), pa.int32())
 
 
@@ -86,8 +86,11 @@ def map_rows(
     """Stream each partition through a function of plain Python rows, an Arrow batch at a time."""
 
     def through(stream: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        rows = function(row for batch in stream for row in batch.to_pylist())
-        return (pa.RecordBatch.from_pylist(some, schema) for some in batches(rows, rows_per_batch))
+        # As Python objects, rows are many times their size in Arrow, so few are held at a time.
+        size = rows_per_batch
+        slices = (b.slice(start, size) for b in stream for start in range(0, len(b), size))
+        rows = function(row for some in slices for row in some.to_pylist())
+        return (pa.RecordBatch.from_pylist(some, schema) for some in batches(rows, size))
 
     return map_batches(frame, through, schema)
 

@@ -71,14 +71,10 @@ def _with_given(attempt: Attempt, pairs: DataFrame, files: Files) -> DataFrame:
         return (row | {"letters": normalize.letters(row["text"])} for row in rows)
 
     given = tables.from_each(attempt.spark.session, files, read, _GIVEN).where("letters != ''")
-    once = tables.first(
-        given.repartition(attempt.spark.partitions, "letters"),
-        1,
-        ["letters"],
-        "their_tokens",
-        *SYNTAX,
-    )
     keyed = tables.map_rows(pairs, with_letters, PAIRS.append(_GIVEN.field("letters")))
+    # Or one task would take a whole file, and another would need two Python workers at once.
+    given, keyed = (f.repartition(attempt.spark.partitions, "letters") for f in (given, keyed))
+    once = tables.first(given, 1, ["letters"], "their_tokens", *SYNTAX)
     joined = keyed.join(once, "letters", "inner")
     return tables.map_rows(joined, lambda rows: map(_in_their_tokens, rows), _PARSED)
 
