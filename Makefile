@@ -33,6 +33,6 @@ tools:
 	touch $@
 
 # Numba notices a change to a kernel's own file, but not to the kernels that it calls.
-.venv/.kernels: $(wildcard xsrl_core/alignment/*.py) | .venv/.installed
-	rm -f xsrl_core/alignment/__pycache__/*.nb[ic]
+.venv/.kernels: $(wildcard xsrl_core/alignment/*.py xsrl_core/pairing/*.py) | .venv/.installed
+	rm -f xsrl_core/*/__pycache__/*.nb[ic]
 	touch $@

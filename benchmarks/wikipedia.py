@@ -1,4 +1,4 @@
-"""Swedish from two Wikipedias: the paper's Table 2 and its two figures, and the lexicon's precision.
+"""Swedish from two Wikipedias: the lexicon's precision, and the paper's table and figures.
 
 xsrl run benchmarks/recipes/wikipedia-sv.toml --out runs/sv
 python benchmarks/wikipedia.py --english runs/sv/models/en --out runs/sv-table [PART...]
