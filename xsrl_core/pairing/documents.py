@@ -68,6 +68,7 @@ def read(path: str, language: str) -> Iterator[dict[str, Any]]:
             "id": document.id or document.title or f"{path.rpartition('/')[2]}:{number}",
             "subject": document.subject,
             "sentences": [sentence.model_dump() for sentence in sentences],
+            "dropped": {} if sentences else {"no_sentences": 1},
         }
 
 
