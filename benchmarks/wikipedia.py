@@ -172,7 +172,7 @@ def figures(run, judge: Judge) -> None:
     bands.set(title="Projected, by count (%); dashed: verified", ylim=(0, 100))
     for axes in precisions, counts, bands:
         axes.set(xlabel="entities", xticks=sizes)
-        axes.legend()
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=3, fontsize=8)
     figure.savefig(HERE.parent / "docs/wikipedia-lexicon.png", dpi=90)
 
 

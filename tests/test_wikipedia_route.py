@@ -140,6 +140,7 @@ def test_redirects_documents_and_what_is_cut(rerun, write):
 
 
 def test_hot_keys_are_cut_and_partitions_change_nothing(rerun, demo):
+    Spark(Cluster()).session.stop()  # as when a run resumes at this stage
     folder = rerun("pair-sv", "pair.max_sentences=5")
     stage, before = (stages_of(run)["pair-sv"] for run in (folder, demo))
     assert stage["hot_keys_cut"] > before["hot_keys_cut"] and stage["rows"] < before["rows"]

@@ -58,9 +58,9 @@ def run(
     spark = attempt.spark
 
     def keys(linked: Output, is_english: bool) -> DataFrame:
+        sentences = tables.read(spark.session, linked.table("sentences"))
         wanted = F.filter("units.key", lambda key: F.substring(key, 1, 1).isin(*KINDS[units]))
         own = F.array_sort(F.array_distinct(wanted)).alias("own")
-        sentences = tables.read(spark.session, linked.table("sentences"))
         sentences = _with_words(
             sentences.select("number", "subject", own, "stems"), learnt, is_english
         )
