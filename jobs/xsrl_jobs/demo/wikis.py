@@ -73,7 +73,9 @@ def event(draw: random.Random, town: list[str]) -> tuple[list[Phrase], list[Phra
 
 
 def sentence(phrases: list[Phrase]) -> Sentence:
-    tokens, tags, relations, lemmas = [], [], [], []
+    tokens: list[str] = []
+    lemmas: list[str] = []
+    tags, relations = [], []
     heads: list[int | None] = []
     predicate = Predicate(0, verbal=True)
     for phrase in phrases:
