@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -8,9 +7,6 @@ from hypothesis import settings
 from xsrl_jobs.cli import main
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-
-# The tests' Spark jobs are tiny: the JVM's optimising compiler would cost more than it saves.
-os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m")
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
