@@ -22,7 +22,7 @@ from xsrl_core.alignment.bitext import Bitext
 from xsrl_core.corpus import formats, parallel
 from xsrl_core.corpus.records import Argument, Predicate
 from xsrl_core.senses import frames
-from xsrl_core.syntax import parser as spacy_parser
+from xsrl_core.syntax import parser as parsers
 from xsrl_core.text import tokenizer
 
 HERE = Path(__file__).resolve().parent
@@ -88,7 +88,7 @@ class Judge:
             if s.is_verbal(n)
         }
         counts = defaultdict(Counter)
-        parses = spacy_parser.parse(spacy_parser.load("sv_core_news_md"), swedish)
+        parses = parsers.load("sv_core_news_md")(swedish)
         for words, parse, found in zip(english, parses, links, strict=True):
             for link in found:
                 word = words[link["source"]].lower()

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ from hypothesis import settings
 from xsrl_jobs.cli import main
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+# On tables this small, the JVM's optimising compiler would take half of its CPU time.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -57,3 +61,11 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo_summary(demo):
     return json.loads((demo / "summary.json").read_text())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two processes share the tests. Those that need the demo stay together, so it runs once."""
+    for item in items:
+        group = "demo" if "demo" in item.fixturenames else item.module.__name__
+        item.add_marker(pytest.mark.xdist_group(group))

@@ -107,7 +107,7 @@ def test_files_as_users_save_them(write, name, change):
         (TARGET.rstrip() + "\n" + TARGET, "line 9: token 1 stands where 6 should"),
         (TARGET.replace("\t", " "), "line 2: expected a token's number"),
         (PLUS.replace("A1:2", "A1:9"), "line 4: 'A1:9' in ARGHEADS"),
-        (PLUS.replace("FORM ", ""), "line 1: no ID or no FORM"),
+        (PLUS.replace("FORM ", ""), "a stand-off file, with no words"),
         ('{"tokens": ["a"]}\n{"tokens": 3}', "line 2: tokens"),
         ('{"tokens": ["a"], "predicates": [{"position": 1}]}', "line 1: a position lies outside"),
         ('{"tokens": ["a\\tb"]}', "line 1: a token or label is blank, or holds a tab"),

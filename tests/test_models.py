@@ -35,7 +35,7 @@ def test_role_scores_follow_the_papers_formula():
     """One predicate, computed plainly, against the batched and factored code."""
     torch.manual_seed(0)
     model = CModel(Network(hidden=8), VOCABULARY, 4).eval()
-    alone, position = model.encode([["a", "bc", "c"]]), 1
+    alone, position = model.encode([Sentence(["a", "bc", "c"])]), 1
     spelt = alone.characters[[position]], alone.character_counts[[position]]
     lemma = torch.cat([model.input_lemma(*spelt)[0], torch.ones(1)])
     inputs = [torch.cat([x[0], lemma * (i == position)]) for i, x in enumerate(alone.tokens)]
@@ -47,18 +47,24 @@ def test_role_scores_follow_the_papers_formula():
     w = torch.stack([torch.relu(matrix @ torch.cat([u, v])) for v in model.roles])
     expected = torch.stack([w @ torch.cat([h[position], h_i]) for h_i in h])
 
-    batch = model.encode([["cccccc"] * 7, ["a", "bc", "c"]])
+    batch = model.encode([Sentence(["cccccc"] * 7), Sentence(["a", "bc", "c"])])
     found = model.role_scores(batch, torch.tensor([4, position]), torch.tensor([0, 1]), None)
     torch.testing.assert_close(found[1, :3], expected)
 
 
-def test_at_the_papers_sizes_every_part_is_trained():
-    paper = recipe.load(str(Path(__file__).parents[1] / "conf/paper/cmodel.toml")).targets["de"]
-    vocabulary = VOCABULARY.model_copy(update={"rolesets": ["b.01", "b.02"]})
+@pytest.mark.parametrize("system", ["cmodel", "slem", "english"])
+def test_at_the_papers_sizes_every_part_is_trained(system):
+    name = "projection" if system == "english" else system
+    loaded = recipe.load(str(Path(__file__).parents[1] / f"conf/paper/{name}.toml"))
+    paper = loaded.english if system == "english" else loaded.targets["de"]
+    senses = {"rolesets": ["b.01", "b.02"], "senses": ["b\tb.01", "b\tb.02"]}
+    vocabulary = VOCABULARY.model_copy(update=senses)
     sentence = Sentence(["a", "bc", "a"], [Predicate(1, "b.01", [Argument(0, "A1")])])
+    sentence.lemmas = sentence.tags = sentence.relations = list("aba")
+    sentence.heads = [1, -1, 1]
     torch.manual_seed(0)
     model = CModel(paper.network, vocabulary, paper.vectors.size)
-    summed_loss(model, [Example.encode(sentence, vocabulary, paper.encode)]).backward()
+    summed_loss(model, [Example.encode(sentence, vocabulary, paper.encode, model.reads)]).backward()
     assert [name for name, p in model.named_parameters() if not p.grad.any()] == []
 
 
@@ -70,9 +76,9 @@ def test_training_rows(unknown_roles, label):
     vocabulary = VOCABULARY.model_copy(update={"relations": ["root", "nsubj"]})
     row = Example.encode(sentence, vocabulary, Encode(unknown_roles=unknown_roles)).to_row()
     example = Example.from_row(**row)
-    assert example.tokens == sentence.tokens
+    assert example.sentence.tokens == sentence.tokens
     assert example.kinds.tolist() == [0, 1, IGNORED, 0]
-    assert example.roles.tolist() == [[2, 0, label, 0]]
+    assert example.roles.tolist() == [[2, 0, label, IGNORED]]  # the vocabulary has no AM-MOD
     assert example.heads.tolist() == [1, 1, IGNORED, 1]
     assert example.relations.tolist() == [1, 0, IGNORED, IGNORED]
 

@@ -83,8 +83,8 @@ def test_each_row_group_is_a_batch_of_like_lengths(demo, demo_summary):
     groups = [[Example.from_row(**row) for row in group] for group in groups]
     assert len(groups) == stage["steps"]
     assert {sum(len(e.positions) or 1 for e in group) for group in groups[:-1]} <= {32, 33, 34}
-    padded = sum(len(group) * max(len(e.tokens) for e in group) for group in groups)
-    assert padded < 1.05 * sum(len(e.tokens) for group in groups for e in group)
+    padded = sum(len(group) * max(len(e.kinds) for e in group) for group in groups)
+    assert padded < 1.05 * sum(len(e.kinds) for group in groups for e in group)
 
 
 def test_a_second_run_does_nothing(xsrl, demo, monkeypatch):

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from xsrl_core import recipe
+from xsrl_core.errors import InputError
 from xsrl_core.settings import Recipe
+from xsrl_jobs import plan
 
 ROOT = Path(__file__).parents[1]
 SMALLEST = '[english]\ntrain = "en.conllu"\n[targets.de]\npairs = "de.tsv"\n'
@@ -29,9 +31,14 @@ SMALLEST = '[english]\ntrain = "en.conllu"\n[targets.de]\npairs = "de.tsv"\n'
         ("targets.de.training.epochs=2", "training would have no effect"),
         ("targets.de.compact.sentences=2", "compact would have no effect"),
         ("english.network.hidden=2", "network would have no effect"),
-        ("targets.de.labellers=bert", "'encoder', 'character' or 'compact'"),
+        ("targets.de.labellers=bert", "'compact' or 'features'"),
         ("targets.de.roles=some", "targets.de.roles = 'some'"),
         ("targets.pl.dev=a", "give pairs"),
+        ("targets.de.features.epochs=2", "features would have no effect"),
+        ("targets.de.stems.words=2", "stems would have no effect"),
+        ("every_target.densty=0.7", "--set: unknown setting targets.de.densty"),
+        ("english.labeller=features", "give english.parser"),
+        ('english.features.network.senses=["path"]', "'path' is no attribute of this step"),
         ("seed", "expected KEY=VALUE"),
     ],
 )
@@ -74,6 +81,21 @@ def test_an_encoder_is_a_folder_beside_the_recipe_or_else_a_name(write, tmp_path
     assert recipe.load(path).encoder == str(tmp_path / "models/bert")
 
 
+def test_a_recipe_extends_another_whose_paths_stay_its_own(write, tmp_path):
+    (tmp_path / "base").mkdir()
+    write("base/r.toml", SMALLEST + "density = 0.5\n[targets.fi]\npairs = 'fi.tsv'")
+    text = "extends = 'base/r.toml'\nevery_target = { density = 0.9, dev = 'dev' }"
+    german, finnish = recipe.load(write("r.toml", text)).targets.values()
+    assert (german.pairs, german.dev) == ([f"{tmp_path}/base/de.tsv"], [f"{tmp_path}/dev"])
+    assert (german.density, finnish.density) == (0.5, 0.9)
+
+    write("base/r.toml", SMALLEST + "density = 2")
+    with pytest.raises(InputError, match=r"base/r\.toml, line 5: targets\.de\.density"):
+        recipe.load(f"{tmp_path}/r.toml")
+    with pytest.raises(InputError, match="in a chain of 10 at most"):
+        recipe.load(write("r.toml", "extends = 'r.toml'"))
+
+
 def test_spark_settings_keep_their_dots(write):
     loaded = recipe.load(write("r.toml", SMALLEST), ["cluster.spark.spark.driver.memory=4g"])
     assert loaded.cluster.spark == {"spark.driver.memory": "4g"}
@@ -83,10 +105,18 @@ def test_spark_settings_keep_their_dots(write):
     "path", [*ROOT.glob("conf/**/*.toml"), *ROOT.glob("benchmarks/recipes/*.toml")], ids=str
 )
 def test_shipped_recipes_are_valid(path):
-    assert recipe.load(str(path)).targets
+    loaded = recipe.load(str(path))
+    assert loaded.targets or loaded.english.train
 
 
 def test_every_setting_is_documented():
     manual = (ROOT / "docs" / "settings.md").read_text()
     names = {name.split(".")[-1] for name in recipe.setting_names(Recipe, ["de"])}
     assert {name for name in names if not re.search(rf"[`\[.]{name}[`\].]", manual)} == set()
+
+
+@pytest.mark.parametrize("labeller", ["character", "features"])
+def test_a_small_bank_is_trained_on_for_enough_steps(write, labeller):
+    text = f"[targets.de]\ntrain = '{write('gold', '')}'\nlabellers = '{labeller}'"
+    [train] = (s for s in plan.stages(recipe.load(write("r.toml", text))) if s.kind == "train")
+    assert train.arguments["least_steps"] == 500

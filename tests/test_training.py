@@ -15,18 +15,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xsrl_core import storage
+from xsrl_core.corpus.records import SYNTAX
 from xsrl_core.errors import InputError
 from xsrl_core.models import examples
 from xsrl_core.models.vectors import WordVectors
 from xsrl_core.models.vocabulary import Vocabulary, count_entries
 from xsrl_core.settings import Encode, Network, Training
-from xsrl_jobs.demo import sample
+from xsrl_jobs.demo import wikis
 from xsrl_train import install_horovod, reader, workers
 from xsrl_train.job import RESULT, Job
 
-SENTENCES = [english for english, _ in islice(sample.pairs(), 120)]
+SENTENCES = list(islice(wikis.gold(0), 120))
+for number, sentence in enumerate(SENTENCES):  # so that the senses have something to learn
+    sentence.predicates[0].roleset += str(number % 2)
 VOCABULARY = Vocabulary(**{kind: list(counts) for kind, counts in count_entries(SENTENCES).items()})
-EXAMPLES = [examples.Example.encode(sentence, VOCABULARY, Encode()) for sentence in SENTENCES]
+EXAMPLES = [
+    examples.Example.encode(sentence, VOCABULARY, Encode(), SYNTAX) for sentence in SENTENCES
+]
 
 
 def write_job(folder, group_sizes, epochs=2, dropout=0.0, learning_rate=0.004):
@@ -44,8 +49,13 @@ def write_job(folder, group_sizes, epochs=2, dropout=0.0, learning_rate=0.004):
         vocabulary=f"{folder}/vocabulary",
         vectors=f"{folder}/vectors",
         dev=[],
-        character=Network(
-            hidden=8, layers=1, sentence_hidden=8, dropout=dropout, word_dropout=dropout
+        character=Network(  # with both a network and a perceptron
+            senses="perceptron",
+            hidden=8,
+            layers=1,
+            sentence_hidden=8,
+            dropout=dropout,
+            word_dropout=dropout,
         ),
         training=Training(epochs=epochs, learning_rate=learning_rate),
         seed=0,
@@ -66,7 +76,7 @@ def test_petastorm_reads_every_row_once_in_a_seeded_order(tmp_path):
 
     def epoch(seed, first_step=0):
         batches = reader.epoch_batches([f"{tmp_path}/job/rows.parquet"], seed, first_step)
-        return [[example.tokens for example in batch] for batch in batches]
+        return [[example.sentence.tokens for example in batch] for batch in batches]
 
     assert sorted(row for batch in epoch(0) for row in batch) == sorted(s.tokens for s in SENTENCES)
     assert epoch(0) == epoch(0) != epoch(2)

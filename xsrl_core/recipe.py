@@ -14,27 +14,66 @@ from pydantic import ValidationError
 
 from xsrl_core import storage
 from xsrl_core.errors import InputError
-from xsrl_core.settings import CommandLineText, Recipe, Settings, Target
+from xsrl_core.settings import Recipe, RecipeText, Settings, Target
+
+MAX_RECIPES = 10  # in one chain of `extends`
+EVERY_TARGET = "every_target"
 
 
 def load(path: str, overrides: Sequence[str] = ()) -> Recipe:
-    lines = list(storage.lines(path))
-    try:
-        table = tomllib.loads("\n".join(lines))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    paths, table = _read(path, MAX_RECIPES)
     for override in overrides:
         _apply(table, override)
-    folder = storage.absolute(path).rpartition("/")[0] or "/"
+    shared, targets = table.pop(EVERY_TARGET, {}), table.get("targets")
+    if not isinstance(shared, dict):
+        raise InputError(f"{path}: {EVERY_TARGET} should be a table of a target's settings.")
+    if isinstance(targets, dict):
+        table["targets"] = {code: _merged(shared, own) for code, own in targets.items()}
     try:
-        return Recipe.model_validate(table, context={"folder": folder})
+        return Recipe.model_validate(table)
     except ValidationError as error:
         # A misspelt name is the cause of any "missing" that comes with it.
         problem = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
         # Pydantic adds names of its own, in brackets, for a table's key or a union's member.
         keys = [part for part in problem["loc"] if "[" not in str(part)]
-        name, place = ".".join(map(str, keys)), _place(path, lines, overrides, keys)
+        ways = [keys, [EVERY_TARGET, *keys[2:]]] if keys[:1] == ["targets"] else [keys]
+        places = (_place(own, overrides, way) for way in ways for own in paths)
+        name, place = ".".join(map(str, keys)), next(filter(None, places), path)
         raise InputError(f"{place}: {_explain(name, problem, table)}") from None
+
+
+def _read(path: str, depth: int) -> tuple[list[str], dict[str, Any]]:
+    """A recipe over the one that it `extends`, and the paths of all that were read."""
+    try:
+        table = tomllib.loads("\n".join(storage.lines(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    folder = storage.absolute(path).rpartition("/")[0] or "/"
+    if (base := table.pop("extends", None)) is None:
+        return [path], _placed(table, folder)
+    if not isinstance(base, str) or depth == 1:
+        raise InputError(
+            f"{path}: extends should name one recipe, in a chain of {MAX_RECIPES} at most."
+        )
+    paths, inherited = _read(storage.absolute(base, folder), depth - 1)
+    return [path, *paths], _merged(inherited, _placed(table, folder))
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: _merged(under.get(key), value) for key, value in over.items()}
+
+
+def _placed(value: Any, folder: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _placed(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_placed(item, folder) for item in value]
+    if isinstance(value, str):
+        value = RecipeText(value)
+        value.folder = folder
+    return value
 
 
 def setting_names(model: type[Settings], languages: Sequence[str]) -> Iterator[str]:
@@ -49,9 +88,9 @@ def setting_names(model: type[Settings], languages: Sequence[str]) -> Iterator[s
             yield from (f"{name}.{n}" for n in setting_names(kind, languages))
 
 
-def _place(path: str, lines: list[str], overrides: Sequence[str], keys: Sequence[Any]) -> str:
+def _place(path: str, overrides: Sequence[str], keys: Sequence[Any]) -> str | None:
     """Where a setting was given. tomllib keeps no places, so find the first lines that hold it."""
-    name = ".".join(map(str, keys))
+    name, lines = ".".join(map(str, keys)), list(storage.lines(path))
     if any(
         f"{override.partition('=')[0].strip()}.".startswith(f"{name}.") for override in overrides
     ):
@@ -60,7 +99,7 @@ def _place(path: str, lines: list[str], overrides: Sequence[str], keys: Sequence
         with suppress(tomllib.TOMLDecodeError, LookupError, TypeError):
             reduce(getitem, keys, tomllib.loads("\n".join(lines[:number])))
             return f"{path}, line {number}" if keys else path
-    return path
+    return None
 
 
 def _explain(name: str, problem: Any, table: dict[str, Any]) -> str:
@@ -106,12 +145,4 @@ def _apply(table: dict[str, Any], override: str) -> None:
         table = table.setdefault(parent, {})
         if not isinstance(table, dict):
             raise InputError(f"--set {key}: {parent} is a setting, not a table of settings.")
-    table[last] = _mark(value)
-
-
-def _mark(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _mark(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_mark(item) for item in value]
-    return CommandLineText(value) if isinstance(value, str) else value
+    table[last] = value

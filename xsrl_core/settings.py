@@ -7,58 +7,64 @@ import os
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
-    ValidationInfo,
     model_validator,
 )
 
 from xsrl_core import storage
+from xsrl_core.corpus.records import SYNTAX
+from xsrl_core.perceptron import templates
 
 # No longer sentence is aligned or trained on: both cost its length squared.
 MAX_TOKENS = 1000
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-class CommandLineText(str):
-    """A value from `--set`. As a path it starts at the working folder, not at the recipe."""
+class RecipeText(str):
+    """A value from a recipe. As a path it starts at that recipe's folder, not the working one."""
+
+    folder: str
 
 
-def _base(value: str, info: ValidationInfo) -> str:
-    from_recipe = info.context and not isinstance(value, CommandLineText)
-    return info.context["folder"] if info.context and from_recipe else os.getcwd()
+def _base(value: str) -> str:
+    return value.folder if isinstance(value, RecipeText) else os.getcwd()
 
 
-def _resolve(value: Any, info: ValidationInfo) -> Any:
-    return storage.absolute(value, _base(value, info)) if isinstance(value, str) else value
+def _resolve(value: Any) -> Any:
+    return storage.absolute(value, _base(value)) if isinstance(value, str) else value
 
 
-def _resolve_glob(value: Any, info: ValidationInfo) -> Any:
+def _resolve_glob(value: Any) -> Any:
     """The folder that a glob starts at is meant as it is spelt, whatever characters it has."""
-    path = _resolve(value, info)
+    path = _resolve(value)
     if isinstance(value, str) and glob.has_magic(value) and not storage.exists(path):
-        return storage.absolute(value, glob.escape(_base(value, info)))
+        return storage.absolute(value, glob.escape(_base(value)))
     return path
 
 
-def _folder_or_name(value: Any, info: ValidationInfo) -> Any:
-    path = _resolve(value, info)
-    return path if isinstance(path, str) and os.path.isdir(path) else value
+def _path_or_name(value: Any) -> Any:
+    path = _resolve(value)
+    return path if isinstance(path, str) and os.path.exists(path) else value
 
 
 Location = Annotated[str, BeforeValidator(_resolve)]
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Globs = Annotated[list[Annotated[str, BeforeValidator(_resolve_glob)]], _ONE_OR_MANY]
+Pretrained = Annotated[str, BeforeValidator(_path_or_name)]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")]
 Script = Literal["traditional", "simplified", "keep"]
 Method = Literal["verified", "projected", "baseline"]
 Units = Literal["entities", "unique", "pronouns"]  # each includes those before it
-Architecture = Literal["encoder", "character", "compact"]
+Architecture = Literal["encoder", "character", "compact", "features"]
+WordTemplates = Annotated[list[str], AfterValidator(templates.of_a_predicate)]
+PairTemplates = Annotated[list[str], AfterValidator(templates.of_a_pair)]
 
 
 class Settings(BaseModel):
@@ -130,7 +136,17 @@ class Vectors(Settings):
     threads: Count = 1
 
 
+class Stems(Settings):
+    words: Count = 20_000
+    corpus_weight: Annotated[float, Field(gt=0)] = 0.5
+    perplexity: Annotated[float, Field(gt=0)] = 7.0
+    flatcat_epochs: Annotated[int, Field(ge=0)] = 0
+
+
 class Network(Settings):
+    lemmas: Literal["characters", "stems", "parser"] = "characters"
+    senses: Literal["bilstm", "perceptron"] = "bilstm"
+    tag_size: Annotated[int, Field(ge=0)] = 0
     word_size: Count = 64
     character_size: Count = 32
     character_hidden: Count = 48
@@ -146,12 +162,26 @@ class Network(Settings):
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.25
     word_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.15
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The columns that the model needs of a parser."""
+        wanted = {"lemmas": self.lemmas == "parser", "tags": self.tag_size > 0}
+        return tuple(name for name in SYNTAX if wanted.get(name) or self.senses == "perceptron")
+
 
 class CompactNetwork(Settings):
     word_size: Count = 64
     hidden: Count = 112
     layers: Count = 2
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.15
+
+
+class FeatureNetwork(Settings):
+    predicates: WordTemplates = templates.PREDICATES
+    senses: WordTemplates = templates.SENSES
+    identification: PairTemplates = templates.IDENTIFICATION
+    classification: PairTemplates = templates.CLASSIFICATION
+    bits: Annotated[int, Field(ge=10, le=26)] = 20
 
 
 class Encode(Settings):
@@ -187,9 +217,40 @@ _ENGLISH_TRAINING: dict[str, dict[str, float]] = {
 }
 
 
-class LabellerSettings(Settings):
-    """A language's documents, how its labeller is judged, and how a character model is made."""
+class Selection(Settings):
+    sample: Count = 8000
+    least_gain: Annotated[float, Field(ge=0)] = 0.1
 
+
+class Bootstrap(Settings):
+    rounds: Annotated[int, Field(ge=0, le=100)] = 0
+    best: Annotated[float, Field(gt=0, le=1)] = 0.5
+    keep_projected: bool = False
+
+
+class Features(Settings):
+    """The perceptron labeller."""
+
+    epochs: Count = 5
+    select: bool = False
+    selection: Selection = Selection()
+    bootstrap: Bootstrap = Bootstrap()
+    network: FeatureNetwork = FeatureNetwork()
+    encode: Encode = Encode()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Features:
+        self._refuse_unused({"selection"}, self.select, "Set select = true")
+        if not self.bootstrap.rounds and self.bootstrap.model_fields_set - {"rounds"}:
+            raise ValueError("bootstrap would have no effect. Give it rounds")
+        return self
+
+
+class LabellerSettings(Settings):
+    """A language's own data, how its labeller is judged, and how one is made from nothing."""
+
+    train: Globs = []
+    parser: Pretrained | None = None
     wikipedia: Globs = []
     documents: Globs = []
     site: Annotated[str, StringConstraints(min_length=1)] | None = None
@@ -198,20 +259,30 @@ class LabellerSettings(Settings):
     test: Globs = []
     role_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     vectors: Vectors = Vectors()
+    stems: Stems = Stems()
     network: Network = Network()
     encode: Encode = Encode()
     training: Training = Training()
+    features: Features = Features()
 
     @property
     def has_documents(self) -> bool:
         return bool(self.wikipedia or self.documents)
 
+    def _needs_syntax(self, labellers: list[Architecture]) -> bool:
+        """Also refuses the tables that none of these labellers would use."""
+        self._refuse_unused({"features"}, "features" in labellers, 'It is for "features"')
+        fix = 'It is for network.lemmas = "stems"'
+        self._refuse_unused({"stems"}, self.network.lemmas == "stems", fix)
+        if self.features.bootstrap.rounds and self.train:
+            raise ValueError("features.bootstrap would relabel the gold in train. Give one of them")
+        return "features" in labellers or bool(self.network.reads)
+
 
 class English(LabellerSettings):
-    train: Globs = []
     model: Location | None = None
     labelled: Globs = []
-    labeller: Literal["encoder", "character"] = "encoder"
+    labeller: Literal["encoder", "character", "features"] = "encoder"
 
     @model_validator(mode="before")
     @classmethod
@@ -229,6 +300,8 @@ class English(LabellerSettings):
             raise ValueError("labelled is for parallel text. Give train or model")
         fix = 'It is for labeller = "character"'
         self._refuse_unused({"vectors", "network"}, self.labeller == "character", fix)
+        is_parsed = self._needs_syntax([self.labeller]) or bool(self.model)
+        self._refuse_unused({"parser"}, is_parsed, "This labeller reads only tokens")
         return self
 
 
@@ -251,7 +324,6 @@ class Target(LabellerSettings):
     links: Globs = []
     reverse_links: Globs = []
     aligner: Location | None = None
-    parser: Annotated[str, BeforeValidator(_folder_or_name)] | None = None
     parsed: Globs = []
     density: Share | None = None
     sentences: Count | None = None
@@ -263,17 +335,24 @@ class Target(LabellerSettings):
     def has_pairs(self) -> bool:
         return bool(self.pairs or self.english)
 
+    @property
+    def uses_encoder(self) -> bool:
+        return bool({"encoder", "compact"} & set(self.labellers))
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Target:
         if bool(self.english) != bool(self.translation) or not (
-            self.english or self.has_documents or "pairs" in self.model_fields_set
+            self.english or self.has_documents or self.train or "pairs" in self.model_fields_set
         ):
-            raise ValueError("give pairs, or both english and translation, or wikipedia")
+            raise ValueError("give pairs, or both english and translation, or wikipedia, or train")
         if self.parser and self.parsed:
             raise ValueError("give parser or parsed, not both")
-        for_documents = {"parser", "parsed", "site", "words"}
-        self._refuse_unused(for_documents, self.has_documents, "Give wikipedia or documents")
-        if not (self.has_pairs or self.has_documents) and self.labellers != ["encoder"]:
+        self._refuse_unused({"site", "words"}, self.has_documents, "Give wikipedia or documents")
+        is_parsed = self._needs_syntax(self.labellers) or self.has_documents
+        self._refuse_unused({"parser", "parsed"}, is_parsed, "No labeller here reads syntax")
+        if not (self.has_pairs or self.has_documents or self.train) and self.labellers != [
+            "encoder"
+        ]:
             raise ValueError("with no pairs, only the encoder model can serve a language")
         if len(set(self.labellers)) < len(self.labellers):
             raise ValueError("labellers names one twice")
@@ -287,7 +366,7 @@ class Target(LabellerSettings):
             raise ValueError('roles = "dev" needs a dev file')
         fix = 'Add "character" to labellers, or use [multilingual] for the encoder model'
         self._refuse_unused({"network", "encode", "training"}, "character" in self.labellers, fix)
-        self._refuse_unused({"vectors"}, self.labellers != ["encoder"], fix)
+        self._refuse_unused({"vectors"}, bool({"character", "compact"} & set(self.labellers)), fix)
         self._refuse_unused({"compact"}, "compact" in self.labellers, "Add it to labellers")
         return self
 
@@ -312,10 +391,10 @@ class Cluster(Settings):
 class Recipe(Settings):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
     store: Location | None = None
-    encoder: Annotated[str, BeforeValidator(_folder_or_name)] = DEFAULT_ENCODER
+    encoder: Pretrained = DEFAULT_ENCODER
     frames: Globs = []
     wikidata: Globs = []
-    english: English
+    english: English = English.model_construct()  # none: for targets that have only gold
     targets: dict[Language, Target] = {}
     ingest: Ingest = Ingest()
     align: Align = Align()
@@ -327,7 +406,16 @@ class Recipe(Settings):
     cluster: Cluster = Cluster()
 
     @model_validator(mode="after")
-    def _english_is_no_target(self) -> Recipe:
+    def _english_is_the_source(self) -> Recipe:
+        english, targets = self.english, self.targets.values()
+        projects = any(target.has_pairs or target.has_documents for target in targets)
+        if "english" not in self.model_fields_set and (
+            projects or not any(t.train for t in targets)
+        ):
+            raise ValueError("english is missing. See docs/settings.md")
+        reads_syntax = english.labeller == "features" or english.network.reads
+        if projects and english.train and reads_syntax and not english.parser:
+            raise ValueError("this English labeller reads syntax, so give english.parser")
         if "en" in self.targets:
             raise ValueError("English is the source, so it cannot be one of the targets")
         return self
@@ -340,10 +428,10 @@ class Recipe(Settings):
         if not self.wikidata and any(own.wikipedia for own in (self.english, *paired.values())):
             raise ValueError("wikipedia needs wikidata: the wb_items_per_site table or JSON dump")
         for code, target in paired.items():
-            is_alone = target.labellers == ["character"] and not target.has_pairs
+            is_alone = not (target.uses_encoder or target.has_pairs or target.train)
             if self.transfer.heads != "ud" and not is_alone:
                 raise ValueError(
                     f"transfer.heads would be mixed with UD's heads. Give targets.{code} "
-                    'labellers = "character", and no parallel text'
+                    'labellers = "character" or "features", and no parallel text or gold'
                 )
         return self

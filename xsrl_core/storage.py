@@ -61,16 +61,21 @@ def is_stream(path: str) -> bool:
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
+def matching(pattern: str) -> list[str]:
+    """The files that a glob names, in sorted order."""
+    fs, inner = locate(pattern)
+    matches = [inner] if fs.isfile(inner) else sorted(filter(fs.isfile, fs.glob(inner)))
+    return matches if isinstance(fs, LocalFileSystem) else list(map(fs.unstrip_protocol, matches))
+
+
 def expand(patterns: Sequence[str]) -> list[str]:
     """The files that globs name, each glob's in sorted order. A glob must match something."""
     files: list[str] = []
     for pattern in patterns:
-        fs, inner = locate(pattern)
-        matches = [inner] if fs.isfile(inner) else sorted(filter(fs.isfile, fs.glob(inner)))
-        if not matches:
-            cause = "matches no file" if glob.has_magic(inner) else "no such file"
+        if not (matches := matching(pattern)):
+            cause = "matches no file" if glob.has_magic(pattern) else "no such file"
             raise InputError(f"{pattern}: {cause}. Check the path.")
-        files += matches if isinstance(fs, LocalFileSystem) else map(fs.unstrip_protocol, matches)
+        files += matches
     return files
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import pyarrow as pa
@@ -105,14 +105,21 @@ class Candidates:
 
 
 def write_pairs(
-    attempt: Attempt, pairs: DataFrame, sentences: int | None, fix: str
+    attempt: Attempt,
+    pairs: DataFrame,
+    sentences: int | None,
+    fix: str,
+    finish: Callable[[DataFrame], DataFrame] = lambda pairs: pairs,
 ) -> tuple[int, int]:
-    """Write all pairs, or those of about so many target sentences. Returns both numbers."""
+    """Write all pairs, or those of about so many target sentences. Returns both numbers.
+
+    `finish` does what is too dear to do for the pairs that are left out.
+    """
     found, distinct = pairs.persist().agg(F.count("*"), F.count_distinct("tokens")).collect()[0]
     if not found:
         raise InputError(f"no two sentences make a pair. Give more documents, or {fix}.")
     chosen = tables.about(pairs, sentences, distinct, "tokens")
-    tables.write(chosen, attempt.path("pairs"))
+    tables.write(finish(chosen), attempt.path("pairs"))
     written = chosen.count()
     pairs.unpersist()
     return found, written

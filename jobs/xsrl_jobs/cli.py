@@ -54,6 +54,7 @@ def parser() -> argparse.ArgumentParser:
     label.add_argument("model", metavar="MODEL", help="a model's folder, as DIR/models/LANG")
     label.add_argument("input", metavar="INPUT")
     label.add_argument("--given", choices=("predicates", "senses"), help="keep the input's own")
+    label.add_argument("--parser", metavar="MODEL", help="spaCy's or UDPipe's, if syntax is read")
     label.add_argument("--to", choices=FORMATS, help="default: the input's; for text, jsonl")
 
     for reader in (align, label):
@@ -68,6 +69,7 @@ def parser() -> argparse.ArgumentParser:
 
     convert = command("convert", "convert between proposition formats")
     convert.add_argument("input", metavar="INPUT")
+    convert.add_argument("--text", metavar="CONLLU", help="the treebank of a stand-off file")
     convert.add_argument("--to", choices=FORMATS, required=True)
 
     for writer in (align, extract, label, convert):

@@ -94,17 +94,19 @@ def label(
     input: str,
     output: str,
     given: Literal["predicates", "senses"] | None,
+    parser: str | None,
     to: str | None,
     tokenized: bool,
 ) -> None:
     from xsrl_core.corpus import formats
     from xsrl_core.models import folder
+    from xsrl_core.syntax import parser as parsers
     from xsrl_core.text import raw
 
     source = formats.detect(input)
     if source == "text" and given:
         raise InputError(f"{input}: plain text has no {given} to give. Leave out --given.")
-    labeller = folder.load(model)
+    labeller = folder.load(model, parser=parsers.load(parser) if parser else None)
     entries = (
         map(formats.Entry, raw.read(input, labeller.profile.language, tokenized))
         if source == "text"
@@ -122,11 +124,14 @@ def score(gold: str, system: str, json: bool) -> None:
     print(json_format.dumps(scores, indent=1) if json else table.render(scores))
 
 
-def convert(input: str, output: str, to: str) -> None:
+def convert(input: str, output: str, to: str, text: str | None) -> None:
     from xsrl_core.corpus import formats
 
-    with _output(output, input) as file:
-        formats.write(_counted(formats.read(input)), file, formats.named(to))
+    source = formats.detect(input)
+    if text and source != "stand-off":
+        raise InputError(f"{input}: it has its own words. Leave out --text.")
+    with _output(output, input, *filter(None, [text])) as file:
+        formats.write(_counted(formats.read(input, source, text)), file, formats.named(to))
 
 
 def install_horovod() -> None:

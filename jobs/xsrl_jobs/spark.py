@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 import shutil
@@ -20,6 +19,7 @@ from pyspark.sql import SparkSession
 
 from xsrl_core.errors import InputError
 from xsrl_core.settings import Cluster
+from xsrl_jobs import tables
 
 SENTENCES_PER_TASK = 100_000
 _LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
@@ -77,7 +77,7 @@ class Spark:
 
     def partitions_for(self, sentences: int) -> int:
         """As many as keep each task small, however large the input."""
-        return self.partitions * max(math.ceil(sentences / SENTENCES_PER_TASK / self.partitions), 1)
+        return self.partitions * tables.parts(sentences, SENTENCES_PER_TASK * self.partitions)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import json
 import os
@@ -13,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from xsrl_core import manifest, storage
+from xsrl_core.corpus import formats, stand_off
 from xsrl_core.manifest import Output
 from xsrl_core.settings import Settings
 from xsrl_core.syntax import parser
@@ -29,17 +29,30 @@ class Files(list[str]):
         return cls(storage.expand([pattern for pattern in patterns if pattern]))
 
 
+class Annotated(Files):
+    """Proposition files. The text that a stand-off one is joined to counts too."""
+
+
 class Encoder(str):
     """A pretrained encoder's name, or its folder, whose files then count toward a fingerprint."""
 
+    def stamp(self) -> str:
+        return _stamp_files(self) if os.path.exists(self) else str(self)
+
 
 class Parser(str):
-    """A spaCy model's name, whose version counts toward a fingerprint, or its folder."""
+    """A spaCy model's name, whose version counts toward a fingerprint, or a model's path."""
 
     def stamp(self) -> str:
-        if not os.path.isdir(self):
-            return parser.version(self)
-        return json.dumps([storage.stamp(storage.join(self, name)) for name in storage.sizes(self)])
+        return _stamp_files(self) if os.path.exists(self) else parser.version(self)
+
+    def load(self) -> parser.Parser:
+        return parser.load(str(self), self.stamp())
+
+
+def _stamp_files(path: str) -> str:
+    files = [storage.join(path, n) for n in storage.sizes(path)] if os.path.isdir(path) else [path]
+    return json.dumps(list(map(storage.stamp, files)))
 
 
 @dataclass(frozen=True)
@@ -114,14 +127,12 @@ def _describe(value: Any) -> Any:
     if isinstance(value, Stage):
         return f"{value.name}/{value.fingerprint}"
     if isinstance(value, Files):
-        return [storage.stamp(path) for path in value]
-    if isinstance(value, Parser):
-        return value.stamp()
-    if isinstance(value, Encoder):
-        is_local = os.path.isdir(value)
-        return (
-            _describe(Files.matching(storage.join(glob.escape(value), "*"))) if is_local else value
+        stand_offs = (
+            p for p in value if isinstance(value, Annotated) and formats.detect(p) == "stand-off"
         )
+        return [storage.stamp(path) for path in (*value, *map(stand_off.text_of, stand_offs))]
+    if isinstance(value, Parser | Encoder):
+        return value.stamp()
     if isinstance(value, list):
         return [_describe(item) for item in value]
     return value.model_dump() if isinstance(value, Settings) else value

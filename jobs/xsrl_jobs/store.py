@@ -18,7 +18,7 @@ from xsrl_core.manifest import Output
 from xsrl_core.models import description
 from xsrl_core.models.description import Profile
 from xsrl_jobs import tables
-from xsrl_jobs.stage import Attempt
+from xsrl_jobs.stage import Attempt, Parser
 
 if TYPE_CHECKING:
     from xsrl_core.models.labeller import Labeller
@@ -30,20 +30,25 @@ LABELS = ("predicates", "heads", "relations")
 
 
 def label(
-    attempt: Attempt, sentences: DataFrame, folder: str, profile: Profile | None = None
+    attempt: Attempt,
+    sentences: DataFrame,
+    folder: str,
+    profile: Profile | None = None,
+    parser: Parser | None = None,
 ) -> tuple[DataFrame, int]:
     """Distinct `tokens` with their labels by the model in `folder`, and how many were new.
 
-    A `profile` takes the place of the model's own.
+    A `profile` or a `parser` takes the place of the model's own.
     """
     # The description names the weights by their hash, so it stands for the whole model.
     described = storage.read_bytes(storage.join(folder, description.FILE))
+    described += parser.stamp().encode() if parser else b""
     digest = hashlib.sha256(described).hexdigest()
 
     def label_all(unlabelled: list[list[str]]) -> list[Sentence]:
         from xsrl_core.models.labeller import Labeller
 
-        own = _load(folder, digest)
+        own = _load(folder, parser, digest)
         labeller = Labeller(own.model, profile) if profile else own
         return labeller.label(list(map(Sentence, unlabelled)), parse=True)
 
@@ -105,8 +110,8 @@ def _with_ids(sentences: DataFrame) -> DataFrame:
 
 
 @lru_cache(maxsize=1)
-def _load(folder: str, digest: str) -> Labeller:
+def _load(folder: str, parser: Parser | None, digest: str) -> Labeller:
     """Once for each Python worker; `digest` tells apart the models that one folder has held."""
     from xsrl_core.models.folder import load
 
-    return load(folder)
+    return load(folder, parser=parser.load() if parser else None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 from xsrl_core import storage
 from xsrl_core.errors import InputError
+from xsrl_train.learner import Learner
 
 FORMAT = 1
 
@@ -25,19 +27,16 @@ class Progress:
     best: dict[str, Tensor] = field(default_factory=dict)  # the best epoch's parameters
 
 
-def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
-    return {name: p for name, p in model.named_parameters() if p.requires_grad}
-
-
-def save(path: str, model: nn.Module, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
+def save(path: str, learner: Learner, progress: Progress) -> None:
     position = {name: value for name, value in vars(progress).items() if name != "best"}
     encoded = bytearray(json.dumps({"format": FORMAT, **position}).encode())
-    groups = {
+    groups: dict[str, Mapping[str, Tensor]] = {
         "position": {"json": torch.frombuffer(encoded, dtype=torch.uint8)},
-        "model": trainable(model),
+        "model": learner.parameters,
         "best": progress.best,
-        **optimizer.state_dict()["state"],  # by each parameter's number
     }
+    for which, optimizer in enumerate(learner.optimizers):  # a group for each of its parameters
+        groups |= {f"{which}.{n}": state for n, state in optimizer.state_dict()["state"].items()}
     tensors = {
         f"{group}/{name}": tensor.detach().cpu().clone()
         for group, members in groups.items()
@@ -46,8 +45,8 @@ def save(path: str, model: nn.Module, optimizer: torch.optim.Optimizer, progress
     storage.write_bytes(path, safetensors.torch.save(tensors))
 
 
-def restore(path: str, model: nn.Module, optimizer: torch.optim.Optimizer) -> Progress:
-    """Load the checkpoint into the model and the optimiser, if there is one."""
+def restore(path: str, model: nn.Module, learner: Learner) -> Progress:
+    """Load the checkpoint into the model and its optimisers, if there is one."""
     if not storage.exists(path):
         return Progress()
     try:
@@ -61,6 +60,8 @@ def restore(path: str, model: nn.Module, optimizer: torch.optim.Optimizer) -> Pr
     position = json.loads(groups["position"]["json"].numpy().tobytes())
     storage.check_format(path, position.pop("format"), FORMAT)
     model.load_state_dict(groups["model"], strict=False)  # what is fixed is not saved
-    state = {int(group): members for group, members in groups.items() if group.isdigit()}
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    for which, optimizer in enumerate(learner.optimizers):
+        own = (group for group in groups if group.startswith(f"{which}."))
+        state = {int(group.partition(".")[2]): groups[group] for group in own}
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
     return Progress(**position, best=groups["best"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xsrl_core.settings import CompactNetwork, Network, Settings, Training
+from xsrl_core.settings import CompactNetwork, FeatureNetwork, Network, Settings, Training
 
 RESULT = "training.json"
 
@@ -12,10 +12,12 @@ class Job(Settings):
     steps_per_epoch: int
     vocabulary: str
     dev: list[str]  # proposition files that choose the best epoch
-    # What the model starts from: fixed vectors and sizes, or an encoder model, or a bare encoder.
+    parser: str | None = None  # for those, if the model reads syntax
+    # What it starts from: fixed vectors and sizes, templates, an encoder model or a bare encoder.
     vectors: str | None = None
     character: Network | None = None
     compact: CompactNetwork | None = None
+    features: FeatureNetwork | None = None
     model: str | None = None
     encoder: str | None = None
     training: Training

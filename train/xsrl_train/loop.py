@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import sys
 import time
-from itertools import islice
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,20 +13,19 @@ import torch
 from tqdm import tqdm
 
 from xsrl_core import storage
-from xsrl_core.corpus import formats
-from xsrl_core.errors import InputError
+from xsrl_core.corpus.records import Sentence
 from xsrl_core.models import folder
+from xsrl_core.models.analyser import Analyser
 from xsrl_core.models.description import Profile
 from xsrl_core.models.examples import Example
 from xsrl_core.models.labeller import Labeller
 from xsrl_core.models.loss import summed_loss
 from xsrl_core.scoring.scorer import score
+from xsrl_core.syntax import parser as parsers
 from xsrl_train import checkpoint, reader, start
 from xsrl_train.job import RESULT, Job
+from xsrl_train.learner import Learner
 from xsrl_train.team import Team
-
-MAX_DEV_SENTENCES = 1000
-WARM_UP = 0.03  # share of the steps over which the linear schedule rises
 
 
 class Trainer:
@@ -34,38 +33,25 @@ class Trainer:
         self.job, self.team = job, team
         self.model = start.first_model(job).to(team.take_device())
         self.labeller = Labeller(self.model, Profile())
-        self.parameters = checkpoint.trainable(self.model)
+        self.learner = Learner(self.model, job.training, job.training.epochs * job.steps_per_epoch)
+        self.parameters = self.learner.parameters
         team.copy_from_first({name: p.data for name, p in self.parameters.items()})
-        self.optimizer = torch.optim.Adam(self._groups(), fused=True)
-        self.progress = checkpoint.restore(job.checkpoint, self.model, self.optimizer)
-        # Dev sets choose the best epoch, so with one epoch they have nothing to say.
-        files = job.dev if job.training.epochs > 1 else []
-        each = MAX_DEV_SENTENCES // max(len(files), 1) + 1
-        self.dev = [s for file in files for s in islice(formats.sentences([file]), each)]
+        self.progress = checkpoint.restore(job.checkpoint, self.model, self.learner)
+        self.dev = self._dev_sentences()
         self.saved_at = time.monotonic()
 
-        # All gradients are views of one tensor, which ends with the loss: one message a step.
-        sizes = [parameter.numel() for parameter in self.parameters.values()]
-        self.message = torch.zeros(sum(sizes) + 1, device=self.model.device)
-        self.gradients, self.loss = self.message[:-1], self.message[-1]
-        for parameter, view in zip(
-            self.parameters.values(), self.gradients.split(sizes), strict=True
-        ):
-            parameter.grad = view.view_as(parameter)
-
-    def _groups(self) -> list[dict[str, Any]]:
-        """What was pretrained learns more slowly than what is new."""
-        settings = self.job.training
-        pretrained = [p for name, p in self.parameters.items() if name.startswith("transformer.")]
-        new = [p for name, p in self.parameters.items() if not name.startswith("transformer.")]
-        groups = (new, settings.learning_rate), (pretrained, settings.encoder_learning_rate)
-        return [{"params": members, "peak": peak} for members, peak in groups if members]
+    def _dev_sentences(self) -> Sequence[Sentence]:
+        """They choose the best epoch, so one epoch has no need of them."""
+        job = self.job
+        analyser = Analyser(self.model.reads, parsers.load(job.parser) if job.parser else None)
+        return analyser.dev_sample(job.dev if job.training.epochs > 1 else [])
 
     def run(self) -> None:
         resumed_at = self.progress.step
         for epoch in range(len(self.progress.history), self.job.training.epochs):
             self._train_epoch(epoch)
-            self._review_epoch(epoch)
+            with self.learner.final_weights():
+                self._review_epoch(epoch)
             self._save_checkpoint()
         weights = torch.nn.utils.parameters_to_vector(self.parameters.values()).detach().cpu()
         digest = hashlib.sha256(weights.numpy().tobytes()).hexdigest()[:16]
@@ -100,26 +86,18 @@ class Trainer:
 
     def _step(self, batch: list[Example]) -> float:
         """One update, by the gradient of the whole batch however many workers share it."""
-        settings, step = self.job.training, self.progress.step
+        learner, step = self.learner, self.progress.step
         # Seeded by position, so that a resumed run drops out what an unbroken one would.
         torch.manual_seed(_seed(self.job.seed, step, self.team.rank))
-        self.message.zero_()
+        learner.message.zero_()
         if mine := reader.share(batch, self.team.rank, self.team.size):
-            loss = summed_loss(self.model, mine) / sum(len(e.positions) or 1 for e in batch)
+            loss = summed_loss(self.model, mine)
             loss.backward()
-            self.loss.copy_(loss.detach())
-        self.team.add_up(self.message)
-
-        norm = self.gradients.dot(self.gradients).sqrt()
-        if not norm.isfinite():
-            raise InputError(f"training diverged at step {step}. Lower training.learning_rate.")
-        self.gradients *= (settings.max_gradient_norm / norm).clamp(max=1)
-        total = settings.epochs * self.job.steps_per_epoch
-        linear = min((step + 1) / (WARM_UP * total), 1 - step / total)
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["peak"] * (linear if settings.schedule == "linear" else 1)
-        self.optimizer.step()
-        return self.loss.item()
+            learner.loss.copy_(loss.detach())
+        self.team.add_up(learner.message)
+        predicates = sum(len(example.positions) or 1 for example in batch)
+        learner.update(step, predicates)
+        return learner.loss.item() / predicates
 
     def _review_epoch(self, epoch: int) -> None:
         """Score the dev set, a part on each worker, and keep the weights if they are the best."""
@@ -147,7 +125,7 @@ class Trainer:
 
     def _save_checkpoint(self) -> None:
         if self.team.rank == 0:
-            checkpoint.save(self.job.checkpoint, self.model, self.optimizer, self.progress)
+            checkpoint.save(self.job.checkpoint, self.learner, self.progress)
         self.saved_at = time.monotonic()
 
 

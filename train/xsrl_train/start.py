@@ -8,6 +8,7 @@ from xsrl_core import storage
 from xsrl_core.models import folder
 from xsrl_core.models.cmodel import CModel
 from xsrl_core.models.compact import CompactModel
+from xsrl_core.models.feature_model import FeatureModel
 from xsrl_core.models.model import Model
 from xsrl_core.models.vectors import WordVectors
 from xsrl_core.models.vocabulary import Vocabulary
@@ -17,6 +18,8 @@ from xsrl_train.job import Job
 def first_model(job: Job) -> Model:
     torch.manual_seed(job.seed)
     vocabulary = Vocabulary(**storage.read_json(job.vocabulary))
+    if job.features:
+        return FeatureModel(job.features, vocabulary)
     return _on_vectors(job, vocabulary, job.vectors) if job.vectors else _encoder(job, vocabulary)
 
 

@@ -42,6 +42,10 @@ class Sheet:
     def words(self) -> list[Row]:
         return [row for row in self.rows if row["ID"].isdigit()]
 
+    def comment(self, key: str) -> str | None:
+        pairs = (comment[1:].partition("=") for comment in self.comments)
+        return next((value.strip() for name, _, value in pairs if name.strip() == key), None)
+
     def surface(self) -> list[str]:
         """The tokens as written, with contractions whole."""
         forms, covered = [], 0
@@ -54,6 +58,12 @@ class Sheet:
 
 
 def read(path: str, layout: Layout) -> Iterator[tuple[Sentence, Sheet]]:
+    for sheet, role_cells in sheets(path, layout):
+        yield as_sentence(path, layout, sheet, role_cells), sheet
+
+
+def sheets(path: str, layout: Layout) -> Iterator[tuple[Sheet, list[list[str]]]]:
+    """Each sentence's rows, and its words' cells beyond the named columns."""
     sheet = Sheet()
     role_cells: list[list[str]] = []
     numbered = enumerate(storage.lines(path), 1)
@@ -86,11 +96,11 @@ def read(path: str, layout: Layout) -> Iterator[tuple[Sentence, Sheet]]:
                         "from 1, with a blank line between sentences and none inside them.",
                     )
         if role_cells:
-            yield _sentence(path, layout, sheet, role_cells), sheet
+            yield sheet, role_cells
             sheet, role_cells = Sheet(), []
 
 
-def _sentence(path: str, layout: Layout, sheet: Sheet, role_cells: list[list[str]]) -> Sentence:
+def as_sentence(path: str, layout: Layout, sheet: Sheet, role_cells: list[list[str]]) -> Sentence:
     words = sheet.words
     sentence = Sentence([word["FORM"] for word in words], route="imported")
     for column, name in _TOKEN_FIELDS.items():

@@ -13,12 +13,12 @@ from pydantic import ValidationError
 
 from xsrl_core import storage
 from xsrl_core.batching import batches
-from xsrl_core.corpus import conll, layouts, schemas
+from xsrl_core.corpus import conll, layouts, schemas, spans, stand_off
 from xsrl_core.corpus.layouts import Layout
 from xsrl_core.corpus.records import Sentence, short_role
 from xsrl_core.errors import InputError
 
-# A CoNLL layout, or "jsonl", "parquet" or "text".
+# A CoNLL layout, or "jsonl", "parquet" or "text"; or, for reading only, "stand-off" or "spans".
 Format = Layout | str
 
 _SUFFIXES: dict[str, Format] = {
@@ -49,6 +49,7 @@ def named(name: str) -> Format:
 
 def for_output(source: Format, path: str) -> Format:
     """What labelled input is written as: its own format, unless the name is of another family."""
+    source = layouts.CONLLUP if source in ("stand-off", "spans") else source
     suffix = storage.uncompressed_name(path).rpartition(".")[2].lower()
     asked = _SUFFIXES.get(suffix)
     if asked is None or (isinstance(asked, Layout) and isinstance(source, Layout)):
@@ -68,14 +69,18 @@ def detect(path: str) -> Format:
     for line in storage.lines(path):
         if re.match(r'\s*\{\s*"', line):
             return "jsonl"
+        if spans.FIRST_ROW.match(line):
+            return "spans"
         if layouts.HEADER.match(line) or _FIRST_ROW.match(line):
-            return layouts.detect(path)
+            layout = layouts.detect(path)
+            return layout if "FORM" in layout.columns else "stand-off"
         if line.strip() and not line.startswith("#"):
             break
     return "text"
 
 
-def read(path: str, format: Format | None = None) -> Iterator[Entry]:
+def read(path: str, format: Format | None = None, text: str | None = None) -> Iterator[Entry]:
+    """`text` is a stand-off file's treebank, if that does not lie beside it."""
     format = format or detect(path)
     if format == "jsonl":
         for number, line in enumerate(storage.lines(path), 1):
@@ -83,10 +88,14 @@ def read(path: str, format: Format | None = None) -> Iterator[Entry]:
                 yield _checked(line, f"{path}, line {number}")
     elif format == "parquet":
         yield from _read_parquet(path)
+    elif format == "spans":
+        for sentence, number in spans.read(path):
+            yield Entry(sentence, f"{path}, line {number}")
     else:
         # What looks like text is read as CoNLL too, to name the line that is not.
         layout = format if isinstance(format, Layout) else layouts.UP1
-        for sentence, sheet in conll.read(path, layout):
+        found = stand_off.read(path, text) if format == "stand-off" else conll.read(path, layout)
+        for sentence, sheet in found:
             yield Entry(sentence, f"{path}, line {sheet.word_lines[0]}", sheet)
 
 

@@ -8,16 +8,19 @@ from xsrl_core.corpus import formats
 from xsrl_core.text.normalize import letters
 
 
+def spellings(entry: formats.Entry) -> set[str]:
+    """The letters that a sentence is known by: of its words, its written tokens and its text."""
+    surface = entry.sheet.surface() if entry.sheet else []
+    forms = "".join(entry.sentence.tokens), "".join(surface), entry.sentence.text or ""
+    return set(map(letters, forms)) - {""}
+
+
 class HeldOut:
     """Matches whatever the case, punctuation, script, or treatment of contractions."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self.known: set[str] = set()
-        for entry in (entry for path in paths for entry in formats.read(path)):
-            surface = entry.sheet.surface() if entry.sheet else []
-            forms = ("".join(entry.sentence.tokens), "".join(surface), entry.sentence.text or "")
-            self.known.update(map(letters, forms))
-        self.known.discard("")
+        entries = (entry for path in paths for entry in formats.read(path))
+        self.known = {spelling for entry in entries for spelling in spellings(entry)}
 
     def holds(self, text: str, tokens: list[str]) -> bool:
         return bool(self.known) and any(letters(t) in self.known for t in (text, "".join(tokens)))

@@ -51,10 +51,8 @@ def detect(path: str) -> Layout:
     for number, line in enumerate(storage.lines(path), 1):
         if header := HEADER.match(line):
             layout = conllup_layout(header[1].split())
-            if not {"ID", "FORM"} <= set(layout.columns):
-                raise at_line(
-                    path, number, "no ID or no FORM column. Join a stand-off file to its text."
-                )
+            if layout.columns[0] != "ID":
+                raise at_line(path, number, "the first column should be ID.")
             return layout
         if line.startswith("#") or not line.strip():
             continue

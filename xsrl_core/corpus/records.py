@@ -8,6 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
+from xsrl_core.text import normalize
+
+SYNTAX = "lemmas", "tags", "heads", "relations"  # what a parser gives
+
 
 @dataclass(slots=True)
 class Argument:
@@ -67,6 +71,21 @@ class Sentence:
     def is_annotated(self) -> bool:
         return len(self.unknown_predicates) < len(self.tokens)
 
+    def lemma(self, position: int) -> str:
+        """As vocabularies list it. A word with no lemma stands for itself."""
+        lemma = self.lemmas[position] if self.lemmas else "_"
+        return normalize.word(self.tokens[position] if lemma == "_" else lemma)
+
+    def stretch(self, seen: range) -> Sentence:
+        """These words with their syntax, and no labels. A head outside them is unknown."""
+        columns = {name: getattr(self, name) for name in ("tokens", *SYNTAX)}
+        part = Sentence(**{name: c and c[seen.start : seen.stop] for name, c in columns.items()})
+        if part.heads and len(seen) < len(self.tokens):
+            part.heads = [
+                seen.index(h) if h is not None and h in seen else None for h in part.heads
+            ]
+        return part
+
     def is_verbal(self, position: int) -> bool | None:
         """Whether a token is a full verb or a copula, by UD or Penn tags; None without tags."""
         if self.tags is None or self.tags[position] == "_":
@@ -80,6 +99,11 @@ def common_roles(sentences: Iterable[Sentence]) -> list[str]:
     """The labels of at least 1% of the arguments. In automatic gold, rarer ones are strays."""
     counts = Counter(a.role for s in sentences for p in s.predicates for a in p.true_arguments)
     return [role for role, count in counts.items() if 100 * count >= counts.total()]
+
+
+def universal(relation: str) -> str:
+    """A relation without the subtype that its language gives it: `nsubj:pass` is `nsubj`."""
+    return relation.partition(":")[0]
 
 
 def is_core(role: str) -> bool:

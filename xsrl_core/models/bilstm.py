@@ -7,6 +7,10 @@ import os
 import torch
 from torch import Tensor, nn
 
+from xsrl_core.models.model import has_bfloat16
+
+WIDE = 64  # a narrower layer gains nothing from bfloat16
+
 # PyTorch's CPU library keeps its plans for the last 1,024 shapes. Ours seldom come again, and the
 # plans would hold a gigabyte. It reads these when it first runs.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
@@ -25,7 +29,7 @@ class BiLSTM(nn.Module):
         sizes = [input_size] + [2 * hidden] * (layers - 1)
         self.forwards = nn.ModuleList(nn.LSTM(size, hidden) for size in sizes)
         self.backwards = nn.ModuleList(nn.LSTM(size, hidden) for size in sizes)
-        self.dropout = dropout
+        self.dropout, self.is_wide = dropout, hidden >= WIDE
         for name, parameter in self.named_parameters():
             if "bias_hh" in name:  # forget gates start open
                 nn.init.ones_(parameter.data[hidden : 2 * hidden])
@@ -40,12 +44,15 @@ class BiLSTM(nn.Module):
         def reverse(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, order).view(time, rows, -1)
 
-        states = inputs
+        is_halved = self.training and self.is_wide and inputs.is_cpu and has_bfloat16(inputs.device)
+        states = inputs.bfloat16() if is_halved else inputs
         for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
             if self.training and self.dropout:  # one mask for all of a row's steps
                 states = states * nn.functional.dropout(torch.ones_like(states[0]), self.dropout)
-            states = torch.cat([forwards(states)[0], reverse(backwards(reverse(states))[0])], -1)
-        return states
+            with torch.autocast("cpu", torch.bfloat16, is_halved):
+                directions = forwards(states)[0], reverse(backwards(reverse(states))[0])
+            states = torch.cat(directions, -1)
+        return states.float()
 
 
 class CharacterBiLSTM(nn.Module):

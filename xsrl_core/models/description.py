@@ -24,6 +24,7 @@ class Profile(Settings):
     roles: list[str] | None = None  # the labels that it may give; None for all
     role_threshold: Share = 0.4
     only_verbal: bool = False
+    parser: str | None = None  # the installed spaCy model that gives what the network reads
     lexicon: Lexicon = Lexicon()
     frames: dict[str, Frame] = {}
 

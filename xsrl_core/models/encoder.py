@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from xsrl_core.batching import windows
 from xsrl_core.models import pretrained
-from xsrl_core.models.model import padded
+from xsrl_core.models.model import has_bfloat16, padded
 from xsrl_core.models.one_pass import OnePassModel, States
 from xsrl_core.models.subwords import Subwords
 from xsrl_core.models.vocabulary import Vocabulary
@@ -79,7 +79,7 @@ class EncoderModel(OnePassModel):
 
         ids, lengths = padded(rows, self.device, self.transformer.config.pad_token_id or 0)
         mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
-        with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
+        with torch.autocast(self.device.type, torch.bfloat16, has_bfloat16(self.device)):
             output = self.transformer(ids, attention_mask=mask.long(), output_hidden_states=True)
         # The top layer was made for another task, and the middle ones know more of syntax.
         layers = torch.stack(output.hidden_states[len(output.hidden_states) // 3 :][::-2]).float()
@@ -95,10 +95,3 @@ class EncoderModel(OnePassModel):
         """The likeness of a word to a lemma reaches rolesets that training seldom showed."""
         likeness = self.lemma_query(batch.words[sentences, positions]) @ self.lemmas.T
         return super().sense_scores(batch, positions, sentences) + likeness
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware, where it is twice as fast. Emulated, it is far slower than full precision."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -13,21 +13,28 @@ from xsrl_core.errors import InputError
 from xsrl_core.models.cmodel import CModel
 from xsrl_core.models.compact import CompactModel
 from xsrl_core.models.description import FILE, Description, Profile
+from xsrl_core.models.feature_model import FeatureModel
 from xsrl_core.models.labeller import Labeller
 from xsrl_core.models.model import Model
-from xsrl_core.settings import Architecture, CompactNetwork, Network
+from xsrl_core.settings import Architecture, CompactNetwork, FeatureNetwork, Network
+from xsrl_core.syntax import parser as parsers
 
 if TYPE_CHECKING:
     from xsrl_core.models.encoder import EncoderModel
+
+_ARCHITECTURES: dict[type, Architecture] = {
+    CModel: "character",
+    CompactModel: "compact",
+    FeatureModel: "features",
+}
 
 
 def save(labeller: Labeller, folder: str) -> None:
     model = labeller.model
     tensors = {name: tensor.cpu().clone() for name, tensor in model.state_dict().items()}
     architecture: Architecture
-    if isinstance(model, CModel | CompactModel):
-        architecture = "character" if isinstance(model, CModel) else "compact"
-        network = model.settings.model_dump()
+    if isinstance(model, CModel | CompactModel | FeatureModel):
+        architecture, network = _ARCHITECTURES[type(model)], model.settings.model_dump()
     else:
         from xsrl_core.models.subwords import TENSOR
 
@@ -49,8 +56,10 @@ def save(labeller: Labeller, folder: str) -> None:
     description.write(folder)
 
 
-def load(folder: str, profile: Profile | None = None) -> Labeller:
-    """The labeller, on the best device; with another profile if one is given."""
+def load(
+    folder: str, profile: Profile | None = None, parser: parsers.Parser | None = None
+) -> Labeller:
+    """The labeller, on the best device; with another profile or parser if one is given."""
     description = Description.read(folder)
     path = storage.join(folder, description.weights_file)
     weights = storage.read_bytes(path)
@@ -66,7 +75,11 @@ def load(folder: str, profile: Profile | None = None) -> Labeller:
             f"{storage.join(folder, FILE)}: does not describe its weights ({error!r:.300})."
         ) from None
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    return Labeller(model.to(device), profile or description.profile)
+    profile = profile or description.profile
+    if model.reads and profile.parser and not parser:
+        parsers.version(profile.parser)  # a model may name an installed parser, but no path
+        parser = parsers.load(profile.parser)
+    return Labeller(model.to(device), profile, parser)
 
 
 def _empty_model(description: Description, tensors: dict[str, torch.Tensor]) -> Model:
@@ -75,6 +88,8 @@ def _empty_model(description: Description, tensors: dict[str, torch.Tensor]) -> 
         return CModel(Network(**network), vocabulary, tensors["vectors"].shape[1])
     if description.architecture == "compact":
         return CompactModel(CompactNetwork(**network), vocabulary, tensors["vectors"].shape[1])
+    if description.architecture == "features":
+        return FeatureModel(FeatureNetwork(**network), vocabulary)
 
     # Only here, so that the other models need no Transformers.
     from xsrl_core.models import pretrained

@@ -11,10 +11,12 @@ import torch
 from xsrl_core.batching import batches, windows
 from xsrl_core.corpus.formats import Entry
 from xsrl_core.corpus.records import Argument, Predicate, Sentence
+from xsrl_core.models.analyser import Analyser
 from xsrl_core.models.decoding import RoleDecoder
 from xsrl_core.models.description import Profile
 from xsrl_core.models.examples import IGNORED, Kind
 from xsrl_core.models.model import Encoded, Model
+from xsrl_core.syntax.parser import Parser
 
 Given = Literal["predicates", "senses"] | None
 
@@ -31,15 +33,16 @@ class _Window:
 
     sentence: int
     start: int
-    tokens: list[str]
+    words: Sentence
     owned: range
 
 
 class Labeller:
     """A network, with what it needs to know of one language."""
 
-    def __init__(self, model: Model, profile: Profile) -> None:
+    def __init__(self, model: Model, profile: Profile, parser: Parser | None = None) -> None:
         self.model, self.profile = model, profile
+        self.analyse = Analyser(model.reads, parser, model.vocabulary.stemmer)
         self.decode = RoleDecoder(model.vocabulary.roles, profile)
 
     def label(
@@ -48,12 +51,13 @@ class Labeller:
         """The sentences with the model's predicates, rolesets and roles in place of their own.
 
         `given` keeps the input's predicates, or its predicates and their rolesets. With `parse`,
-        a model that has learnt syntax gives its heads and relations too.
+        a model that has learnt syntax, or reads a UD parser's, gives heads and relations too.
         """
         return self.label_each_way(sentences, [given], parse)[0]
 
     def label_entries(self, entries: Iterable[Entry], given: Given = None) -> Iterator[Entry]:
         """Label a file's entries as they stream by, each keeping its rows and comments."""
+        entries = self.analyse.checked(entries)
         for chunk in batches(entries, TOKENS_PER_CHUNK, lambda entry: len(entry.sentence.tokens)):
             labelled = self.label([entry.sentence for entry in chunk], given)
             yield from (replace(e, sentence=s) for e, s in zip(chunk, labelled, strict=True))
@@ -64,9 +68,11 @@ class Labeller:
     ) -> list[list[Sentence]]:
         """What `label` gives for each of `ways`, from one reading of each sentence."""
         self.model.eval()
-        answers = [[_unlabelled(sentence, given) for sentence in sentences] for given in ways]
-        for group in self._batches(sentences):
-            batch = self.model.encode([window.tokens for window in group])
+        analysed, parser = self.analyse(sentences), self.analyse.parser
+        returned = analysed if parse and parser and parser.is_universal else sentences
+        answers = [[_unlabelled(sentence, given) for sentence in returned] for given in ways]
+        for group in self._batches(analysed):
+            batch = self.model.encode([window.words for window in group])
             for given, labelled in zip(ways, answers, strict=True):
                 found = _given(group, sentences, given) if given else self._find(batch, group)
                 for some in batches(found, PREDICATES_PER_BATCH):
@@ -81,11 +87,12 @@ class Labeller:
 
     def _batches(self, sentences: Sequence[Sentence]) -> Iterator[list[_Window]]:
         stretches = (
-            _Window(number, seen.start, sentence.tokens[seen.start : seen.stop], owned)
+            _Window(number, seen.start, sentence.stretch(seen), owned)
             for number, sentence in enumerate(sentences)
             for seen, owned in windows(len(sentence.tokens), WINDOW)
         )
-        sized = sorted(((self.model.length(w.tokens), w) for w in stretches), key=lambda s: s[0])
+        measured = ((self.model.length(window.words.tokens), window) for window in stretches)
+        sized = sorted(measured, key=lambda s: s[0])
         size = self.model.batch_length * (1 if self.model.device.type == "cpu" else GPU_BATCHES)
         return ([window for _, window in some] for some in batches(sized, size, lambda s: s[0]))
 
@@ -112,7 +119,7 @@ class Labeller:
         if any(predicate.roleset is None for _, predicate in predicates):
             chances = model.sense_scores(batch, positions, rows).softmax(-1).cpu().numpy()
             for (column, row), (_, p), own in zip(places, predicates, chances, strict=True):
-                word = group[row].tokens[column]
+                word = group[row].words.tokens[column]
                 p.roleset = p.roleset or self.profile.lexicon.choose(word, own, vocabulary)
 
         rolesets = [predicate.roleset for _, predicate in predicates]

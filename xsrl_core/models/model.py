@@ -11,7 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from xsrl_core.corpus.records import Sentence
 from xsrl_core.models.vocabulary import Vocabulary
+from xsrl_core.perceptron.attributes import Attributes
 
 
 @dataclass(kw_only=True)
@@ -22,16 +24,19 @@ class Encoded:
     # Scores from a model that has learnt syntax. The root is its own head.
     heads: Tensor | None = None  # [sentences, dependent, head]
     relations: Tensor | None = None  # [sentences, time, relations]
+    attributes: Attributes | None = None  # for a model that has perceptrons
 
 
 class Model(nn.Module, ABC):
     """Predicates are given as `positions` in `sentences`, two tensors of shape [predicates]."""
 
     batch_length = 2000  # the sum of `length` over a batch that a CPU labels fastest
+    reads: Sequence[str] = ()  # the columns that it needs of a parser
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.vocabulary = vocabulary
+        self.perceptrons: Any = nn.ModuleDict()  # the steps that are not left to a network
 
     @property
     def device(self) -> torch.device:
@@ -42,7 +47,7 @@ class Model(nn.Module, ABC):
         return len(tokens)
 
     @abstractmethod
-    def encode(self, sentences: Sequence[Sequence[str]]) -> Encoded: ...
+    def encode(self, sentences: Sequence[Sentence]) -> Encoded: ...
 
     @abstractmethod
     def kind_scores(self, batch: Any) -> Tensor:
@@ -68,3 +73,10 @@ def padded(
     for target, row in zip(matrix, rows, strict=True):
         target[: len(row)] = row
     return torch.from_numpy(matrix).to(device), torch.from_numpy(lengths).to(device)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware, where it is up to twice as fast. Emulated, it is far slower than 32 bits."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from xsrl_core.corpus.records import Sentence
 from xsrl_core.models.examples import Kind
 from xsrl_core.models.model import Encoded, Model
 from xsrl_core.models.vocabulary import Vocabulary
@@ -50,9 +51,9 @@ class OnePassModel(Model):
     def read(self, sentences: Sequence[Sequence[str]]) -> Tensor:
         """[sentences, time, size]"""
 
-    def encode(self, sentences: Sequence[Sequence[str]]) -> States:
-        words = self.read(sentences)
-        lengths = torch.tensor([len(sentence) for sentence in sentences], device=words.device)
+    def encode(self, sentences: Sequence[Sentence]) -> States:
+        words = self.read([sentence.tokens for sentence in sentences])
+        lengths = torch.tensor([len(s.tokens) for s in sentences], device=words.device)
         batch = States(words, self.as_argument(words), lengths=lengths)
         if self.vocabulary.relations:
             batch.heads, batch.relations = self.parser(words, lengths)

@@ -51,8 +51,7 @@ class SentencePair:
     @cached_property
     def matches(self) -> list[Match]:
         """Every verbal predicate with every verb that it could be."""
-        ours = units.of_pair(self.english_units, (unit for unit, _ in self.anchors))
-        theirs = units.of_pair(self.target_units, (unit for _, unit in self.anchors))
+        ours, theirs = units.of_pair(self.english_units, self.target_units, self.anchors)
         sentence, verbs, found = self.target.sentence, self.target.verbs(), []
         for predicate in self.predicates:
             clause = self.english_tree.of_predicate(predicate)

@@ -114,9 +114,14 @@ def is_match(english: set[str], target: set[str], least: int) -> bool:
     return english == target and len(english) >= least
 
 
-def of_pair(own: Sequence[Unit], shared: Iterable[Unit]) -> list[Unit]:
-    """One sentence's units within a pair: those that it shares, and its other entities."""
-    shared = list(shared)
+def of_pair(
+    english: Sequence[Unit], target: Sequence[Unit], shared: Sequence[Anchor]
+) -> tuple[list[Unit], list[Unit]]:
+    """Each sentence's units within a pair: those that it shares, and its other entities."""
+    return _of_side(english, [a for a, _ in shared]), _of_side(target, [b for _, b in shared])
+
+
+def _of_side(own: Sequence[Unit], shared: list[Unit]) -> list[Unit]:
     entities = (unit for unit in own if unit.key[0] == ENTITY)
     return shared + [unit for unit in entities if not any(_overlap(unit, s) for s in shared)]
 

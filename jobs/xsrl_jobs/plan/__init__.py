@@ -12,9 +12,13 @@ from xsrl_jobs.stage import Stage
 def stages(recipe: Recipe, until: str | None = None) -> list[Stage]:
     """Every input file is looked up here, so that a missing one stops a run before any work."""
     draft = Draft(recipe)
-    targets = [Language(code, own, draft.only_verbal) for code, own in recipe.targets.items()]
+    targets = [
+        Language(code, own, only_verbal=draft.only_verbal and not own.train)
+        for code, own in recipe.targets.items()
+    ]
     # All input is read before anything is trained: that is where bad input shows.
     for target in targets:
+        banks.add_gold(draft, target)
         parallel.add_pairs(draft, target)
     wikipedia.add_pairs(draft, targets)
 

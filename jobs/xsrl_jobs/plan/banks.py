@@ -1,10 +1,27 @@
-"""The stages from a target's pairs to its proposition bank, by either route or both."""
+"""The stages from a target's pairs and gold to its proposition bank."""
 
 from __future__ import annotations
 
 from xsrl_jobs.plan.draft import Draft, Language
-from xsrl_jobs.stage import Stage
-from xsrl_jobs.stages import export, label, lexicon, merge, project, reread, transfer, verbs
+from xsrl_jobs.stage import Annotated, Parser, Stage
+from xsrl_jobs.stages import (
+    export,
+    import_,
+    label,
+    lexicon,
+    merge,
+    project,
+    reread,
+    transfer,
+    verbs,
+)
+
+
+def add_gold(draft: Draft, target: Language) -> None:
+    if files := Annotated.matching(*target.settings.train):
+        code = target.code
+        target.gold = draft.add(import_, code, language=code, files=files, held_out=draft.held_out)
+        target.corpora.append(target.gold)
 
 
 def add(draft: Draft, target: Language) -> None:
@@ -12,17 +29,19 @@ def add(draft: Draft, target: Language) -> None:
     routes = [_projected(draft, code, target.dense)] if target.dense else []
     if target.paired:
         routes.append(_transferred(draft, code, target.paired, is_alone=not routes))
-    if not routes:
+    banks = [*routes, target.gold] if target.gold else routes
+    if not banks:
         return
-    target.bank = draft.add(merge, code, banks=routes) if len(routes) > 1 else routes[0]
-    draft.add(export, code, propositions=target.bank)
+    target.bank = draft.add(merge, code, banks=banks) if len(banks) > 1 else banks[0]
+    if routes:
+        draft.add(export, code, propositions=target.bank)
     labels = [route.arguments["labels"] for route in routes]
     target.lexicon = draft.add(
         lexicon,
         code,
-        english=[*labels, draft.gold] if draft.gold else labels,
+        english=[*labels, draft.gold] if draft.gold and routes else labels,
         frames=draft.frames,
-        only_verbal=draft.only_verbal,
+        only_verbal=target.only_verbal,
         bank=target.bank,
         aligned=[pairs for pairs in (target.aligned, target.paired) if pairs],
     )
@@ -34,7 +53,7 @@ def _projected(draft: Draft, code: str, pairs: Stage) -> Stage:
         code,
         language=code,
         pairs=pairs,
-        labels=draft.add(label, code, pairs=pairs, model=draft.english, labelled=draft.labelled),
+        labels=_labels(draft, code, pairs, draft.labelled),
         readings=_readings(draft, code, code, pairs),
         settings=draft.recipe.project,
     )
@@ -42,7 +61,7 @@ def _projected(draft: Draft, code: str, pairs: Stage) -> Stage:
 
 def _transferred(draft: Draft, code: str, pairs: Stage, is_alone: bool) -> Stage:
     recipe, name = draft.recipe, code if is_alone else f"{code}-wikipedia"
-    labels = draft.add(label, name, pairs=pairs, model=draft.english, labelled=None)
+    labels = _labels(draft, name, pairs, None)
     inputs = {"pairs": pairs, "labels": labels, "pairing": recipe.pair}
     share = recipe.transfer.verb_share
     return draft.add(
@@ -56,9 +75,14 @@ def _transferred(draft: Draft, code: str, pairs: Stage, is_alone: bool) -> Stage
     )
 
 
+def _labels(draft: Draft, name: str, pairs: Stage, labelled: Stage | None) -> Stage:
+    parser = {"parser": Parser(given)} if (given := draft.recipe.english.parser) else {}
+    return draft.add(label, name, pairs=pairs, model=draft.english, labelled=labelled, **parser)
+
+
 def _readings(draft: Draft, code: str, name: str, pairs: Stage) -> Stage | None:
-    # A character model alone is the choice for a language that the encoder cannot read.
-    is_readable = draft.english_encoder and draft.recipe.targets[code].labellers != ["character"]
+    # The other labellers are the choice for a language that the encoder cannot read.
+    is_readable = draft.english_encoder and draft.recipe.targets[code].uses_encoder
     if not (draft.recipe.project.reconcile and is_readable):
         return None
     model = draft.english_encoder

@@ -8,7 +8,7 @@ from typing import Any
 
 from xsrl_core.errors import InputError
 from xsrl_core.settings import LabellerSettings, Recipe
-from xsrl_jobs.stage import Files, Stage
+from xsrl_jobs.stage import Annotated, Files, Parser, Stage
 from xsrl_jobs.stages import frames, import_
 
 
@@ -23,13 +23,19 @@ class Language:
     aligned: Stage | None = None  # all of its parallel text
     dense: Stage | None = None  # the part of that which is projected over
     paired: Stage | None = None  # its documents' sentences with English partners, parsed
+    gold: Stage | None = None
     bank: Stage | None = None
+    unanalysed: Stage | None = None  # the bank as it was, if a labeller has had it parsed
     lexicon: Stage | None = None
 
     @property
     def dev(self) -> Stage | Files:
         held_out = self.bank if self.code != "en" else None
-        return Files.matching(*self.settings.dev) or held_out or Files()
+        return Annotated.matching(*self.settings.dev) or held_out or Files()
+
+    @property
+    def parser(self) -> Parser | None:
+        return Parser(self.settings.parser) if self.settings.parser else None
 
 
 class Draft:
@@ -37,12 +43,12 @@ class Draft:
         self.recipe = recipe
         self.stages: list[Stage] = []
         everyone = (recipe.english, *recipe.targets.values())
-        self.held_out = Files.matching(*(f for own in everyone for f in (*own.dev, *own.test)))
+        self.held_out = Annotated.matching(*(f for own in everyone for f in (*own.dev, *own.test)))
         self.only_verbal = recipe.project.predicates == "verbal"
 
         files = Files.matching(*recipe.frames)
         self.frames = self.add(frames, "en", files=files) if files else None
-        files = Files.matching(*recipe.english.train, *recipe.english.labelled)
+        files = Annotated.matching(*recipe.english.train, *recipe.english.labelled)
         imported = self.add(import_, "en", language="en", files=files) if files else None
         self.labelled = imported if recipe.english.labelled else None
         self.gold = imported if recipe.english.train else None

@@ -1,24 +1,23 @@
-"""The stages that train, assemble and evaluate each language's labellers."""
+"""Which labellers each language gets, and the stages that assemble and evaluate them."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from xsrl_core import storage
+from xsrl_core.corpus.records import SYNTAX
 from xsrl_core.errors import InputError
 from xsrl_core.models import description
-from xsrl_core.settings import Architecture, Compact, LabellerSettings, Multilingual, Target
-from xsrl_jobs.plan import wikipedia
+from xsrl_core.settings import Architecture, LabellerSettings, Target
+from xsrl_jobs.plan import networks
 from xsrl_jobs.plan.draft import Draft, Language
-from xsrl_jobs.stage import Encoder, Files, Stage
-from xsrl_jobs.stages import assemble, distil, encode, evaluate, lexicon, train, vectors
+from xsrl_jobs.stage import Annotated, Files, Stage
+from xsrl_jobs.stages import assemble, distil, evaluate, lexicon
 
 # The chance above which a word gets a role, as chosen on dev sets. An encoder model is too sure
 # of itself outside English, and a model that knows only projections is too shy.
 _ENGLISH_THRESHOLD = 0.4
-_THRESHOLDS = {"encoder": 0.55, "character": 0.3, "compact": 0.35}
-# A network that starts from nothing needs this many, however small its bank.
-_LEAST_STEPS = 500
+_THRESHOLDS = {"encoder": 0.55, "character": 0.3, "compact": 0.35, "features": 0.35}
 
 
 class Labellers:
@@ -32,12 +31,9 @@ class Labellers:
         if settings.model:
             architecture = description.Description.read(settings.model).architecture
             self.draft.english = Files.matching(storage.join(settings.model, description.FILE))
-            self._evaluate("en", english, self.draft.english)
+            self._evaluate("en", english, self.draft.english, parser=english.parser)
         elif self.draft.gold:
-            if architecture == "encoder":
-                network = self._train_encoder("en", [english], [None], settings)
-            else:
-                network = self._train_on_vectors("en", english, self.draft.gold, settings)
+            english.corpora.append(self.draft.gold)
             english.lexicon = self.draft.add(
                 lexicon,
                 "en",
@@ -45,17 +41,21 @@ class Labellers:
                 frames=self.draft.frames,
                 only_verbal=False,
             )
-            self.draft.english = self._finish("en", english, network, _ENGLISH_THRESHOLD)
+            if architecture == "encoder":
+                network = networks.encoder(self.draft, "en", [english], [None], settings)
+                self.draft.english = self._finish("en", english, network, _ENGLISH_THRESHOLD)
+            else:
+                self.draft.english = self._own("en", english, architecture, _ENGLISH_THRESHOLD)
         if architecture == "encoder":
             self.draft.english_encoder = self.draft.english
 
     def add_targets(self, targets: list[Language]) -> None:
-        shared = self._multilingual([t for t in targets if self._wanted(t) != ["character"]])
+        shared = self._multilingual([t for t in targets if self._of(t).uses_encoder])
         for target in targets:
             self._target_labellers(target, shared)
 
-    def _wanted(self, target: Language) -> list[Architecture]:
-        return self.recipe.targets[target.code].labellers
+    def _of(self, target: Language) -> Target:
+        return self.recipe.targets[target.code]
 
     def _multilingual(self, targets: list[Language]) -> Stage | Files | None:
         """One network for all that want an encoder. With no projections, it is the English one."""
@@ -71,26 +71,24 @@ class Labellers:
         if self.draft.gold and settings.english_sentences:
             sources.append(Language("en", LabellerSettings(), bank=self.draft.gold))
             limits.append(settings.english_sentences)
-        return self._train_encoder("multilingual", sources, limits, settings)
+        return networks.encoder(self.draft, "multilingual", sources, limits, settings)
 
     def _target_labellers(self, target: Language, shared: Stage | Files | None) -> None:
         """The first that is wanted is `LANG`, and any other is `LANG-ARCHITECTURE`."""
-        code, wanted = target.code, self._wanted(target)
+        code, wanted = target.code, self._of(target).labellers
 
         def name(architecture: Architecture) -> str:
             return code if architecture == wanted[0] else f"{code}-{architecture}"
 
-        if wanted != ["character"]:
+        if self._of(target).uses_encoder:
             teacher = self._finish(
                 name("encoder"), target, shared, _THRESHOLDS["encoder"], self.draft.english_encoder
             )
-        if "character" in wanted:
-            network = self._train_on_vectors(
-                name("character"), target, target.bank, target.settings
-            )
-            self._finish(name("character"), target, network, _THRESHOLDS["character"])
+        for architecture in wanted:
+            if architecture in ("character", "features"):
+                self._own(name(architecture), target, architecture, _THRESHOLDS[architecture])
         if "compact" in wanted:
-            compact = self.recipe.targets[code].compact
+            compact = self._of(target).compact
             labels = self.draft.add(
                 distil,
                 code,
@@ -102,77 +100,18 @@ class Labellers:
                 sentences=compact.sentences,
                 dev_share=self.recipe.project.dev_share,
             )
-            network = self._train_on_vectors(name("compact"), target, labels, compact)
+            network = networks.on_vectors(self.draft, name("compact"), target, labels, compact)
             self._finish(name("compact"), target, network, _THRESHOLDS["compact"])
 
-    def _train_encoder(
-        self,
-        name: str,
-        sources: list[Language],
-        limits: list[int | None],
-        settings: LabellerSettings | Multilingual,
+    def _own(
+        self, name: str, language: Language, architecture: Architecture, threshold: float
     ) -> Stage:
-        """It goes on from the English encoder model, once there is one."""
-        start = self.draft.english_encoder
-        origin = {"model": start, "encoder": None if start else Encoder(self.recipe.encoder)}
-        encoded = self.draft.add(
-            encode,
-            name,
-            propositions=[source.bank for source in sources],
-            limits=limits,
-            only_verbal=sources[0].only_verbal,
-            settings=settings.encode,
-            seed=self.recipe.seed,
-            **origin,
-        )
-        return self._train(name, encoded, sources, settings, **origin)
-
-    def _train_on_vectors(
-        self,
-        name: str,
-        language: Language,
-        labels: Stage | None,
-        settings: LabellerSettings | Compact,
-    ) -> Stage:
-        own, seed = language.settings.vectors, self.recipe.seed
-        fixed = self.draft.add(
-            vectors,
-            language.code,
-            language=language.code,
-            settings=own,
-            file=Files.matching(own.file),
-            corpora=language.corpora
-            if own.corpus == "all" and language.corpora
-            else [language.bank],
-            wikipedia=wikipedia.add_text(self.draft, language.code, language.settings),
-            text=Files.matching(*own.text),
-            pairs=Files.matching(*own.pairs),
-            seed=seed,
-        )
-        encoded = self.draft.add(
-            encode, name, propositions=[labels], settings=settings.encode, seed=seed
-        )
-        steps = 0 if "epochs" in settings.training.model_fields_set else _LEAST_STEPS
-        origin = {"vectors": fixed, "network": settings.network, "least_steps": steps}
-        return self._train(name, encoded, [language], settings, **origin)
-
-    def _train(
-        self,
-        name: str,
-        encoded: Stage,
-        languages: list[Language],
-        settings: LabellerSettings | Multilingual | Compact,
-        **origin: Any,
-    ) -> Stage:
-        return self.draft.add(
-            train,
-            name,
-            encoded=encoded,
-            dev=[language.dev for language in languages],
-            training=settings.training,
-            seed=self.recipe.seed,
-            **origin,
-        )
+        """A labeller that learns from its own language's bank alone."""
+        has_features = architecture == "features"
+        reads = SYNTAX if has_features else language.settings.network.reads
+        language = networks.analysed(self.draft, name, language, reads)
+        network = networks.features if has_features else networks.character
+        return self._finish(name, language, network(self.draft, name, language), threshold)
 
     def _finish(
         self,
@@ -184,6 +123,7 @@ class Labellers:
     ) -> Stage:
         settings = language.settings
         roles = settings.roles if isinstance(settings, Target) else "all"
+        parser = language.parser if language.unanalysed else None
         model = self.draft.add(
             assemble,
             name,
@@ -194,13 +134,13 @@ class Labellers:
             roles=None if roles == "all" else language.dev if roles == "dev" else roles,
             role_threshold=settings.role_threshold or threshold,
             only_verbal=language.only_verbal,
+            parser=parser,
         )
-        self._evaluate(name, language, model, lexicon=language.lexicon, english_only=english_only)
+        baselines = {"lexicon": language.lexicon, "english_only": english_only}
+        self._evaluate(name, language, model, parser=parser, **baselines)
         return model
 
-    def _evaluate(
-        self, name: str, language: Language, model: Stage | Files, **baselines: Any
-    ) -> None:
-        dev, test = language.dev, Files.matching(*language.settings.test)
+    def _evaluate(self, name: str, language: Language, model: Stage | Files, **others: Any) -> None:
+        dev, test = language.dev, Annotated.matching(*language.settings.test)
         if dev or test:
-            self.draft.add(evaluate, name, model=model, dev=dev, test=test, **baselines)
+            self.draft.add(evaluate, name, model=model, dev=dev, test=test, **others)

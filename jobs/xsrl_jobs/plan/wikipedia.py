@@ -5,7 +5,7 @@ from __future__ import annotations
 from xsrl_core.settings import LabellerSettings
 from xsrl_jobs.plan.draft import Draft, Language
 from xsrl_jobs.plan.parallel import saved_aligner
-from xsrl_jobs.stage import Files, Parser, Stage
+from xsrl_jobs.stage import Files, Stage
 from xsrl_jobs.stages import extract, learn, link, match, pair, parse, request, sitelinks, verify
 
 
@@ -21,15 +21,14 @@ def add_pairs(draft: Draft, targets: list[Language]) -> None:
     english, *linked = [_link(draft, one.code, one.settings, titles) for one in everyone]
 
     for target, sentences in zip(targets, linked, strict=True):
-        settings = recipe.targets[target.code]
         pairs = _pair(draft, target, english, sentences, titles)
         target.corpora.append(sentences)
         target.paired = draft.add(
             parse,
             target.code,
             pairs=pairs,
-            parser=settings.parser and Parser(settings.parser),
-            parsed=Files.matching(*settings.parsed),
+            parser=target.parser,
+            parsed=Files.matching(*recipe.targets[target.code].parsed),
         )
 
 
@@ -88,5 +87,5 @@ def _pair(
             **sides,
         )
     if not own.parser:
-        draft.add(request, code, pairs=pairs)
+        draft.add(request, code, sentences=pairs)
     return pairs

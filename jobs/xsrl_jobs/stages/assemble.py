@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from xsrl_core import storage
 from xsrl_core.corpus import formats
 from xsrl_core.corpus.records import common_roles, short_role
@@ -9,7 +11,7 @@ from xsrl_core.errors import InputError
 from xsrl_core.manifest import Output
 from xsrl_core.models.description import Description, Profile
 from xsrl_core.senses.lexicon import Lexicon
-from xsrl_jobs.stage import Attempt, Figures, Files, model_folder
+from xsrl_jobs.stage import Attempt, Figures, Files, Parser, model_folder
 from xsrl_jobs.stages import frames as frames_stage
 from xsrl_jobs.stages.lexicon import FILE as LEXICON
 
@@ -25,6 +27,7 @@ def run(
     roles: Files | list[str] | None,
     role_threshold: float,
     only_verbal: bool,
+    parser: Parser | None,
 ) -> Figures:
     """`roles` limits the model to these labels, or to those that these files use often."""
     source = model_folder(network)
@@ -46,6 +49,7 @@ def run(
         roles=roles,
         role_threshold=role_threshold,
         only_verbal=only_verbal,
+        parser=None if os.path.exists(parser or "") else parser,
         lexicon=words,
         frames={
             roleset: frame.model_copy(update={"verbs": [], "other_words": []})

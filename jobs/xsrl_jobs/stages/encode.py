@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
 from itertools import zip_longest
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,19 +18,21 @@ from xsrl_core.errors import InputError
 from xsrl_core.manifest import Output
 from xsrl_core.models import examples
 from xsrl_core.models.description import Description
-from xsrl_core.models.vocabulary import Vocabulary, count_entries
+from xsrl_core.models.vocabulary import KINDS, Vocabulary, count_entries
 from xsrl_core.settings import MAX_TOKENS, Encode
 from xsrl_jobs import tables
 from xsrl_jobs.stage import Attempt, Figures, Files, model_folder
+from xsrl_jobs.stages import morphs
 
-VERSION = 2
+VERSION = 3
 
 VOCABULARY = "vocabulary.json"
 # Petastorm reads a file's footer again for each row group, so files stay small.
 STEPS_PER_FILE = 200
+MAX_ENTRIES = 200_000  # of each kind; no more reach the driver
 _COLUMNS = "tokens", "predicates", "unknown_roles", "unknown_predicates", "heads", "relations"
 _COUNTS = pa.schema({"kind": pa.string(), "entry": pa.string(), "count": pa.int64()})
-_WRITTEN = pa.schema({"steps": pa.int64()})
+_WRITTEN = pa.schema({"steps": pa.int64(), "unknown": pa.int64()})
 
 
 def run(
@@ -41,9 +44,17 @@ def run(
     only_verbal: bool = False,
     model: Output | Files | None = None,
     encoder: str | None = None,
+    reads: Sequence[str] = (),
+    learnt: Output | None = None,
+    weighted: bool = False,
 ) -> Figures:
-    """About `limits[n]` sentences of `propositions[n]`, for a model that is new or goes on."""
-    parts = (_training_part(attempt, *part) for part in zip_longest(propositions, limits))
+    """About `limits[n]` sentences of `propositions[n]`, for a model that is new or goes on.
+
+    The model `reads` these columns beside the tokens, and its lemmas may be a `learnt` stemmer's.
+    """
+    reads = sorted({*reads, "lemmas"} if learnt else reads)
+    columns = list(dict.fromkeys([*_COLUMNS, *reads]))
+    parts = (_training_part(attempt, *p).select(columns) for p in zip_longest(propositions, limits))
     chosen = reduce(lambda first, second: first.union(second), parts)
     sentences = chosen.where(F.size("tokens") <= MAX_TOKENS)
     if only_verbal:
@@ -55,14 +66,16 @@ def run(
         raise InputError(
             "the training data holds no roles or no rolesets, so nothing can be learnt."
         )
-    storage.write_json(attempt.path(VOCABULARY), vocabulary.model_dump())
+    stemmed = vocabulary.model_copy(update={"stemmer": learnt and morphs.load(learnt)})
+    storage.write_json(attempt.path(VOCABULARY), stemmed.model_dump())
     shared = attempt.spark.session.sparkContext.broadcast(tokenizer)
     folder = attempt.path("rows")
 
     def write_bucket(number: int, bucket: pa.Table) -> pa.Table:
-        rows = [
-            examples.Example.encode(s, vocabulary, settings) for s in schemas.from_batch(bucket)
-        ]
+        own = schemas.from_batch(bucket)
+        rows = [examples.Example.encode(s, vocabulary, settings, reads, weighted) for s in own]
+        roles = (a.role for s in own for p in s.predicates for a in p.true_arguments)
+        unknown = sum(role not in vocabulary.role_ids for role in roles)
         steps = list(examples.steps(rows, settings.batch_predicates, _length(shared.value)))
         with (
             storage.writing(storage.join(folder, f"part-{number:05}.parquet")) as file,
@@ -70,7 +83,7 @@ def run(
         ):
             for step in steps:
                 writer.write_batch(step)
-        return pa.table([[len(steps)]], schema=_WRITTEN)
+        return pa.table([[len(steps)], [unknown]], schema=_WRITTEN)
 
     rows, work = sentences.selectExpr("count(*)", "sum(greatest(size(predicates), 1))").collect()[0]
     shuffle = F.xxhash64(F.lit(seed), *sentences.columns)
@@ -79,13 +92,16 @@ def run(
     shared.destroy()
     return {
         "rows": rows,
-        "dropped": {"too_long": chosen.count() - rows},
+        "dropped": {
+            "too_long": chosen.count() - rows,
+            "roles_that_the_model_lacks": sum(row.unknown for row in written),
+        },
         "steps": sum(row.steps for row in written),
     }
 
 
 def _training_part(attempt: Attempt, propositions: Output, limit: int | None) -> DataFrame:
-    sentences = tables.read(attempt.spark.session, propositions.table("train")).select(*_COLUMNS)
+    sentences = tables.read(attempt.spark.session, propositions.table("train"))
     return tables.about(sentences, limit, sentences.count(), "tokens")
 
 
@@ -127,20 +143,11 @@ def _vocabulary(sentences: DataFrame, settings: Encode) -> Vocabulary:
                 yield pa.record_batch(columns, schema=_COUNTS)
 
     counts = tables.map_batches(sentences, count, _COUNTS)
-    totals = counts.groupBy("kind", "entry").agg(F.sum("count").alias("count")).persist()
-
-    def commonest(kind: str, min_count: int) -> list[str]:
-        frequent = totals.where((F.col("kind") == kind) & (F.col("count") >= min_count))
-        ranked = frequent.orderBy(F.desc("count"), "entry")
-        limit = settings.max_words if kind == "words" else 100_000
-        return [row.entry for row in ranked.limit(limit).collect()]
-
-    vocabulary = Vocabulary(
-        words=commonest("words", settings.min_word_count),
-        characters=commonest("characters", settings.min_word_count),
-        roles=commonest("roles", 1),
-        rolesets=commonest("rolesets", 1),
-        relations=commonest("relations", 1),
-    )
-    totals.unpersist()
-    return vocabulary
+    totals = counts.groupBy("kind", "entry").agg(F.sum("count").alias("count"))
+    is_label = ~F.col("kind").isin("words", "characters", "lemmas")
+    frequent = totals.where(is_label | (F.col("count") >= settings.min_word_count))
+    limit = max(settings.max_words, MAX_ENTRIES)
+    commonest = tables.first(frequent, limit, ["kind"], F.desc("count"), "entry").collect()
+    ranked = sorted(commonest, key=lambda row: (-row["count"], row.entry))
+    found: dict[str, Any] = {kind: [r.entry for r in ranked if r.kind == kind] for kind in KINDS}
+    return Vocabulary(**found | {"words": found["words"][: settings.max_words]})

@@ -12,7 +12,7 @@ from xsrl_core.corpus.records import Predicate, Sentence
 from xsrl_core.manifest import Output
 from xsrl_core.scoring.scorer import score
 from xsrl_core.text import normalize
-from xsrl_jobs.stage import Attempt, Figures, Files, dev_files, model_folder
+from xsrl_jobs.stage import Attempt, Figures, Files, Parser, dev_files, model_folder
 from xsrl_jobs.stages.lexicon import BASELINE
 
 VERSION = 3
@@ -25,13 +25,14 @@ def run(
     model: Output | Files,
     dev: Output | Files,
     test: Files,
+    parser: Parser | None,
     lexicon: Output | None = None,
     english_only: Output | Files | None = None,
 ) -> Figures:
     """`english_only` is an encoder model that has seen no projections. It labels the last split."""
     from xsrl_core.models import folder
 
-    labeller = folder.load(model_folder(model))
+    labeller = folder.load(model_folder(model), parser=parser.load() if parser else None)
     if isinstance(dev, Files):
         splits = {"dev": _entries(dev)}
     else:
@@ -44,7 +45,7 @@ def run(
 
     scores: Figures = {}
     for split, entries in splits.items():
-        gold = [entry.sentence for entry in entries]
+        gold = [entry.sentence for entry in labeller.analyse.checked(entries)]
         labelled = labeller.label_each_way(gold, ["senses", "predicates", None])
         answers = dict(
             zip(("gold_senses", "automatic_senses", "end_to_end"), labelled, strict=True)

@@ -7,13 +7,17 @@ from pyspark.sql import functions as F
 from xsrl_core.errors import InputError
 from xsrl_core.manifest import Output
 from xsrl_jobs import store, tables
-from xsrl_jobs.stage import Attempt, Figures, Files, model_folder
+from xsrl_jobs.stage import Attempt, Figures, Files, Parser, model_folder
 
 VERSION = store.VERSION
 
 
 def run(
-    attempt: Attempt, pairs: Output, model: Output | Files | None, labelled: Output | None
+    attempt: Attempt,
+    pairs: Output,
+    model: Output | Files | None,
+    labelled: Output | None,
+    parser: Parser | None = None,
 ) -> Figures:
     session = attempt.spark.session
     english = tables.read(session, pairs.table("pairs")).select(F.col("english").alias("tokens"))
@@ -23,7 +27,7 @@ def run(
         labels, made = store.look_up(english, known), 0
     else:
         assert model is not None
-        labels, made = store.label(attempt, english, model_folder(model))
+        labels, made = store.label(attempt, english, model_folder(model), parser=parser)
     rows = labels.persist().count()
     if not rows:
         raise InputError("english.labelled holds none of the parallel text's English sentences.")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from xsrl_core import storage
@@ -47,15 +47,19 @@ def run(
 
     history = [count for source in english for count in history_of(source)]
     lexicon = Lexicon.counting([*history, *in_frames(frames_stage.load(frames), only_verbal)])
-    if bank and aligned:
-        files = [file for pairs in aligned for file in pairs.table("pairs")]
-        links = tables.read(session, files).select("english", "tokens", F.inline("links"))
-        pairs = links.selectExpr("tokens[target] as word", "lower(english[source]) as other")
+    if bank:
         history = list(history_of(bank))
-        lexicon = Lexicon.counting([*history, *lexicon.through(_count(pairs))])
+        lexicon = Lexicon.counting([*history, *lexicon.through(_translations(session, aligned))])
     storage.write_json(attempt.path(FILE), lexicon.model_dump())
     storage.write_json(attempt.path(BASELINE), _most_frequent(history))
     return {"rows": len(lexicon.words)}
+
+
+def _translations(session: SparkSession, aligned: Sequence[Output]) -> Counts:
+    if not (files := [file for pairs in aligned for file in pairs.table("pairs")]):
+        return []
+    links = tables.read(session, files).select("english", "tokens", F.inline("links"))
+    return _count(links.selectExpr("tokens[target] as word", "lower(english[source]) as other"))
 
 
 def _count(pairs: DataFrame) -> Counts:

@@ -35,8 +35,7 @@ def run(
             )
             shared = units.anchors(ours, theirs)
             if method == "baseline":
-                ours = units.of_pair(ours, (unit for unit, _ in shared))
-                theirs = units.of_pair(theirs, (unit for _, unit in shared))
+                ours, theirs = units.of_pair(ours, theirs, shared)
             else:
                 ours = theirs = [unit for unit, _ in shared]
             if units.is_match({u.key for u in ours}, {u.key for u in theirs}, least):

@@ -34,7 +34,7 @@ def run(attempt: Attempt, files: Files, sites: dict[str, str]) -> Figures:
     tables.write(shared, attempt.path("titles"))
     counts, total = tables.count_by(shared, "language"), found.count()
     found.unpersist()
-    for language in sites.keys() - {"en"} - counts.keys():
+    if language := min(sites.keys() - {"en"} - counts.keys(), default=None):
         raise InputError(
             f"{files[0]}: no item has a page in both {sites['en']} and {sites[language]}. "
             f"Give the whole table, or name the wiki in targets.{language}.site."

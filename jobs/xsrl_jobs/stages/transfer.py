@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pyspark.sql import functions as F
 
 from xsrl_core.corpus import schemas
+from xsrl_core.corpus.records import SYNTAX
 from xsrl_core.manifest import Output
 from xsrl_core.pairing.transfer import transfer
 from xsrl_core.projection.reconcile import reconcile
@@ -14,7 +15,6 @@ from xsrl_core.settings import Pair, Transfer
 from xsrl_jobs import bank, store, tables
 from xsrl_jobs.stage import Attempt, Figures
 from xsrl_jobs.stages import verbs as verbs_stage
-from xsrl_jobs.stages.parse import SYNTAX
 
 VERSION = 1
 

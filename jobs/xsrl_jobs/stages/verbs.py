@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from xsrl_core import storage
 from xsrl_core.corpus import schemas
-from xsrl_core.corpus.records import Sentence
+from xsrl_core.corpus.records import SYNTAX, Sentence
 from xsrl_core.errors import InputError
 from xsrl_core.manifest import Output
 from xsrl_core.pairing import units
@@ -24,7 +24,6 @@ from xsrl_core.syntax.clauses import Tree
 from xsrl_jobs import store, tables
 from xsrl_jobs.stage import Attempt, Figures
 from xsrl_jobs.stages import frames as frames_stage
-from xsrl_jobs.stages.parse import SYNTAX
 
 VERSION = 1
 
@@ -61,8 +60,9 @@ def run(
     total = counts.count()
     counts.unpersist()
     if not entries:
+        setting = "similarity" if pairing.method == "verified" else "entities"
         raise InputError(
-            "no predicate matches a verb. Give more documents, or lower pair.entities."
+            f"no predicate matches a verb. Give more documents, or lower pair.{setting}."
         )
 
     meanings = {roleset: frame.description for roleset, frame in frames_stage.load(frames).items()}

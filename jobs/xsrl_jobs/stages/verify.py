@@ -40,10 +40,15 @@ def run(
             links = aligner.align(Bitext.from_tokens(batch["english"], batch["tokens"]))
             yield batch.set_column(PAIRS.get_field_index("links"), "links", links)
 
-    translated = candidates.in_full(best).where("english != tokens")
-    pairs = tables.map_batches(translated, link, PAIRS)
+    pairs = candidates.in_full(best).where("english != tokens")
     alike = best.count()
-    found, rows = write_pairs(attempt, pairs, sentences, "lower pair.similarity")
+    found, rows = write_pairs(
+        attempt,
+        pairs,
+        sentences,
+        "lower pair.similarity",
+        lambda some: tables.map_batches(some, link, PAIRS),
+    )
     best.unpersist()
     shared.destroy()
     dropped = {

@@ -1,0 +1,1 @@
+"""Stems without supervision."""

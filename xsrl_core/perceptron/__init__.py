@@ -1,0 +1,1 @@
+"""Averaged perceptrons over hashed features of parsed text."""
