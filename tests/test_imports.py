@@ -67,13 +67,14 @@ def test_each_span_layout_gives_the_same_heads(write, layout):
         ("(ARG1*)", "*)", "line 6: .* closes a bracket that is not open"),
         ("(ARG1*)", "ARG1", "line 6: 'ARG1' should be brackets"),
         ("(V*", "(A2*", "line 1: .* has no \\(V\\*\\)"),
-        ("fires", "big fires", "line 6: 14 columns, where the sentence's first row has 13"),
+        ("fires", "big fires", "line 6: .* columns, where the sentence's first row has"),
         ("cook", "[WORD]", "line 1: a skeleton"),
     ],
 )
-def test_damaged_spans_are_named(write, old, new, message):
+@pytest.mark.parametrize("layout", ["2005", "2012"])
+def test_damaged_spans_are_named(write, layout, old, new, message):
     with pytest.raises(InputError, match=message):
-        list(formats.read(write("a", spans("2012").replace(old, new))))
+        list(formats.read(write("a", spans(layout).replace(old, new))))
 
 
 def head(bracketed):

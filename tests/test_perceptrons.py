@@ -114,6 +114,15 @@ def test_two_pairs_share_a_path_feature_only_if_they_share_a_path(sentence):
     assert len(set(paths)) == len(set(hashes)) == len(set(zip(paths, hashes, strict=True)))
 
 
+def test_a_batch_with_no_predicate_teaches_only_the_first_step():
+    sentences = list(islice(wikis.gold(1), 2))
+    sentences[1].predicates = []
+    vocabulary, examples = encoded(sentences)
+    model = FeatureModel(FeatureNetwork(bits=10), vocabulary)
+    summed_loss(model, examples[1:]).backward()
+    assert [step for step, p in model.perceptrons.items() if p.weight.grad.any()] == ["predicates"]
+
+
 def test_each_lemma_has_its_own_senses():
     def sentence(verb, thing, roleset):
         predicate = Predicate(0, roleset, [Argument(1, "A1")])

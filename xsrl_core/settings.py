@@ -350,9 +350,8 @@ class Target(LabellerSettings):
         self._refuse_unused({"site", "words"}, self.has_documents, "Give wikipedia or documents")
         is_parsed = self._needs_syntax(self.labellers) or self.has_documents
         self._refuse_unused({"parser", "parsed"}, is_parsed, "No labeller here reads syntax")
-        if not (self.has_pairs or self.has_documents or self.train) and self.labellers != [
-            "encoder"
-        ]:
+        has_bank = self.has_pairs or self.has_documents or self.train
+        if not has_bank and self.labellers != ["encoder"]:
             raise ValueError("with no pairs, only the encoder model can serve a language")
         if len(set(self.labellers)) < len(self.labellers):
             raise ValueError("labellers names one twice")
@@ -409,9 +408,8 @@ class Recipe(Settings):
     def _english_is_the_source(self) -> Recipe:
         english, targets = self.english, self.targets.values()
         projects = any(target.has_pairs or target.has_documents for target in targets)
-        if "english" not in self.model_fields_set and (
-            projects or not any(t.train for t in targets)
-        ):
+        has_only_gold = not projects and any(target.train for target in targets)
+        if "english" not in self.model_fields_set and not has_only_gold:
             raise ValueError("english is missing. See docs/settings.md")
         reads_syntax = english.labeller == "features" or english.network.reads
         if projects and english.train and reads_syntax and not english.parser:

@@ -13,7 +13,7 @@ from xsrl_core.errors import InputError, at_line
 from xsrl_core.syntax.phrases import Phrase, PhraseTree
 
 # After a word and its tag, some column opens a bracket.
-FIRST_ROW = re.compile(r"\s*(\S+\s+){2,8}?(\([A-Z][\w=$-]*)+\*\)*(\s|$)")
+FIRST_ROW = re.compile(r"(?!#)\s*(\S+\s+){2,8}?(\([A-Z][\w=$-]*)+\*\)*(\s|$)")
 _CELL = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
 _ESCAPES = {
     "-LRB-": "(",
@@ -133,4 +133,4 @@ class _Block(NamedTuple):
 
 
 def _has_brackets(column: Column) -> bool:
-    return all(map(_CELL.fullmatch, column)) and any("*" in c or len(c) > 2 for c in column)
+    return any("*" in cell for cell in column)

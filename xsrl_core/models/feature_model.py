@@ -36,7 +36,7 @@ class FeatureModel(Model):
         return Encoded(lengths=torch.from_numpy(words.lengths).to(self.device), attributes=words)
 
     def kind_scores(self, batch: Any) -> Tensor:
-        scores = self.perceptrons["predicates"].scores(batch.attributes)
+        scores = CLASSIFICATION_SCALE * self.perceptrons["predicates"].scores(batch.attributes)
         return nn.utils.rnn.pad_sequence(list(scores.split(batch.lengths.tolist())), True)
 
     def sense_scores(self, batch: Any, positions: Tensor, sentences: Tensor) -> Tensor:
