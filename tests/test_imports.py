@@ -68,6 +68,7 @@ def test_each_span_layout_gives_the_same_heads(write, layout):
         ("(ARG1*)", "ARG1", "line 6: 'ARG1' should be brackets"),
         ("(V*", "(A2*", "line 1: .* has no \\(V\\*\\)"),
         ("fires", "big fires", "line 6: .* columns, where the sentence's first row has"),
+        ("\n", "\r", "line 1: rows end in a bare CR"),
         ("cook", "[WORD]", "line 1: a skeleton"),
     ],
 )
@@ -185,6 +186,12 @@ def test_the_wrong_treebank_is_named(write, treebank, message):
     write("de-dev.conllu", treebank)
     with pytest.raises(InputError, match=message):
         list(formats.read(write("up.conllup", STAND_OFF)))
+
+
+@pytest.mark.parametrize("text", [TREEBANK, STAND_OFF])
+def test_bare_crs_do_not_make_a_file_one_comment(write, text):
+    with pytest.raises(InputError, match="line 1: rows end in a bare CR"):
+        list(formats.read(write("a", text.replace("\n", "\r"))))
 
 
 def test_a_changed_treebank_is_imported_again(write):

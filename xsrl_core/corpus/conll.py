@@ -13,6 +13,7 @@ from xsrl_core.corpus.records import Argument, Predicate, Sentence, long_role, s
 from xsrl_core.errors import at_line
 
 Row = dict[str, str]
+BARE_CR = "rows end in a bare CR. End lines with LF or CRLF."
 
 _TOKEN_FIELDS = {
     "LEMMA": "lemmas",
@@ -69,12 +70,12 @@ def sheets(path: str, layout: Layout) -> Iterator[tuple[Sheet, list[list[str]]]]
     numbered = enumerate(storage.lines(path), 1)
     for blank, block in groupby(numbered, key=lambda item: not item[1].strip()):
         for number, line in () if blank else block:
+            if "\r" in line and re.search(r"\r[0-9]+\t", line):
+                raise at_line(path, number, BARE_CR)
             if line.startswith("#"):
                 if not HEADER.match(line):
                     sheet.comments.append(line)
                 continue
-            if "\r" in line and re.search(r"\r[0-9]+\t", line):
-                raise at_line(path, number, "rows end in a bare CR. End lines with LF or CRLF.")
             cells = [cell.strip() or "_" for cell in line.rstrip().split("\t")]
             if len(cells) < 2 or not _ID.fullmatch(cells[0]):
                 raise at_line(

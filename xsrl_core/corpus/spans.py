@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from xsrl_core import storage
+from xsrl_core.corpus.conll import BARE_CR
 from xsrl_core.corpus.records import Argument, Predicate, Sentence, short_role
 from xsrl_core.errors import InputError, at_line
 from xsrl_core.syntax.phrases import Phrase, PhraseTree
@@ -42,12 +43,18 @@ class _Columns(NamedTuple):
 
 def read(path: str) -> Iterator[tuple[Sentence, int]]:
     """Each sentence with its first line. A role goes to the head of its span."""
-    numbered = enumerate(storage.lines(path), 1)
     is_gap = re.compile(r"\s*$|#\s*(begin|end) document").match  # a word may be `#`
-    for gap, block in groupby(numbered, key=lambda item: bool(is_gap(item[1]))):
+    for gap, block in groupby(_lines(path), key=lambda item: bool(is_gap(item[1]))):
         if not gap:
             lines, rows = zip(*((number, line.split()) for number, line in block), strict=True)
             yield _Block(path, lines).sentence(rows), lines[0]
+
+
+def _lines(path: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(storage.lines(path), 1):
+        if "\r" in line:
+            raise at_line(path, number, BARE_CR)
+        yield number, line
 
 
 class _Block(NamedTuple):
