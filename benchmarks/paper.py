@@ -68,22 +68,25 @@ def cell(figures: list[float]) -> str:
     return "{:.1f} ({:.1f})".format(*figures)
 
 
-def with_mean(name: str, languages: list[list[float]]) -> None:
-    row(name, *map(cell, languages), f"**{cell(list(map(mean, zip(*languages, strict=True))))}**")
+def with_mean(name: str, system: str, languages: list[list[float]]) -> None:
+    """We have no Chinese lemmatiser, so SLem's rows are of six languages."""
+    own = languages[:-1] if system == "SLem" else languages
+    means = cell(list(map(mean, zip(*own, strict=True))))
+    row(name, *map(cell, own), *[""] * (len(LANGUAGES) - len(own)), f"**{means}**")
 
 
 def scores(summaries: dict[str, dict], measure: str) -> None:
     heading(f"`{measure}`", *LANGUAGES, "Mean")
     for system, summary in summaries.items():
         if system != "Supervised":
-            with_mean(system, [f1(summary, code, measure) for code in LANGUAGES])
+            with_mean(system, system, [f1(summary, code, measure) for code in LANGUAGES])
         else:
             for name, model in ("Supervised CModel", "pt"), ("Supervised features", "pt-features"):
                 ours = cell(f1(summary, model, measure))
                 row(name, *(ours if code == "pt" else "" for code in LANGUAGES), "")
         if measure == "conll09":
             theirs = zip(*(map(float, line.split()) for line in TABLE_2[system]), strict=True)
-            with_mean("*the paper's*", list(map(list, theirs)))
+            with_mean("*the paper's*", system, list(map(list, theirs)))
 
 
 def main() -> None:

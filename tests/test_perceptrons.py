@@ -18,7 +18,7 @@ from xsrl_core.models.loss import summed_loss
 from xsrl_core.models.vocabulary import Vocabulary, count_entries
 from xsrl_core.perceptron import templates
 from xsrl_core.perceptron.attributes import CLIMB, Attributes
-from xsrl_core.perceptron.perceptron import Averaging, Lesson, Perceptron
+from xsrl_core.perceptron.perceptron import MAX_STEP, Averaging, Lesson, Perceptron
 from xsrl_core.perceptron.selection import Trials, select
 from xsrl_core.projection.bootstrap import relabel, weigh
 from xsrl_core.settings import Encode, FeatureNetwork
@@ -61,6 +61,17 @@ def test_it_is_the_averaged_perceptron():
     with optimizer.averaged():
         np.testing.assert_allclose(ours.weight.data[:60], np.mean(history, 0).ravel(), atol=1e-5)
     np.testing.assert_allclose(ours.weight.data[:60], weights.ravel())
+
+
+def test_a_large_batch_cannot_throw_a_weight_far():
+    ours, cases = Perceptron(4), 1000
+    optimizer = Averaging(ours.parameters())
+    same = Lesson(
+        np.zeros((cases, 1), int), np.arange(2)[None], np.zeros(cases, int), np.ones(cases)
+    )
+    ours.loss(same).backward()
+    optimizer.step()
+    assert ours.weight[:2].tolist() == [MAX_STEP, -MAX_STEP]
 
 
 @st.composite

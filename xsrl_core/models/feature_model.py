@@ -18,8 +18,8 @@ from xsrl_core.settings import FeatureNetwork
 
 CANDIDATES = 16  # the words that are given a role's scores, for each predicate
 # A perceptron's scores are no probabilities. At these scales they serve as the decoder's logits.
-IDENTIFICATION_SCALE = 0.15
-CLASSIFICATION_SCALE = 8
+IDENTIFICATION_SCALE = 0.3
+CLASSIFICATION_SCALE = 4
 
 
 class FeatureModel(Model):

@@ -10,6 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+# A batch's mistakes are all made with the same weights, so their sum can throw a common feature far
+# past where it belongs. With a much lower limit, rare features learn a projection's noise.
+MAX_STEP = 32
+
 
 class Lesson(NamedTuple):
     features: np.ndarray  # [cases, templates]
@@ -48,10 +52,12 @@ class Perceptron(nn.Module):
 
 
 class Averaging(torch.optim.ASGD):
-    """Whole steps against the gradient, and the mean of the weights after every step so far."""
+    """Steps against the gradient, and the mean of the weights after every step so far."""
 
     def __init__(self, weights: Iterable[Tensor]) -> None:
         super().__init__(weights, lr=1, lambd=0, alpha=0, t0=-1)
+        members = self.param_groups[0]["params"]
+        self.register_step_pre_hook(lambda *_: nn.utils.clip_grad_value_(members, MAX_STEP))
 
     @contextmanager
     def averaged(self) -> Iterator[None]:

@@ -14,7 +14,7 @@ from xsrl_core.projection.bootstrap import relabel, weigh
 from xsrl_jobs import tables
 from xsrl_jobs.stage import Attempt, Figures, model_folder
 
-VERSION = 1
+VERSION = 3
 
 
 def run(

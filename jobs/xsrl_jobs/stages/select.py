@@ -27,7 +27,7 @@ from xsrl_jobs.stages.encode import VOCABULARY
 if TYPE_CHECKING:
     from xsrl_core.perceptron.selection import Trials
 
-VERSION = 1
+VERSION = 3
 
 _SCORES = pa.schema({"number": pa.int32(), "score": pa.float64()})
 
