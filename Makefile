@@ -6,12 +6,12 @@ BIN := .venv/bin
 demo: setup
 	$(BIN)/xsrl demo runs/demo --set cluster.workers=2
 
-test: setup
+test: setup .venv/airflow/.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	PYTHONPATH=.:jobs:train $(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 setup: .venv/.horovod .venv/.kernels
 
@@ -30,6 +30,12 @@ tools:
 
 .venv/.horovod: .venv/.installed
 	$(BIN)/xsrl install-horovod
+	touch $@
+
+# Airflow pins its libraries tightly, so the tests give it an environment of its own.
+.venv/airflow/.installed: | .venv/.installed
+	$(PYTHON) -m venv .venv/airflow
+	.venv/airflow/bin/pip install --quiet 'apache-airflow>=3.1,<4'
 	touch $@
 
 # Numba notices a change to a kernel's own file, but not to the kernels that it calls.

@@ -18,7 +18,10 @@ class Run:
 
     def __init__(self, folder: Path, english: Path, *changes: str, until: str | None = None):
         with_model = "english.train=[]", "english.dev=[]", f"english.model={english}"
-        self.folder, self.recipe = folder, load(str(SWEDISH), [*with_model, *changes])
+        self.folder, self.recipe = (
+            folder,
+            load(str(SWEDISH), [*with_model, "gate.margin=100", *changes]),
+        )
         self.summary = pipeline.run(self.recipe, str(folder), until)
         self.stages = self.summary["stages"]
 

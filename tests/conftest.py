@@ -1,16 +1,25 @@
 import json
+import logging
 import os
+import shutil
+import uuid
 from pathlib import Path
 
+import fsspec
+import pyarrow.fs
 import pytest
+from fsspec.implementations.arrow import ArrowFSWrapper
 from hypothesis import settings
 
 from xsrl_jobs.cli import main
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SECRET = "n0t-for-anyones-eyes"
 
 # On tables this small, the JVM's optimising compiler would take half of its CPU time.
 os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+# So that every process sums in the same order, and two test processes do not fight for the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -61,6 +70,63 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo_summary(demo):
     return json.loads((demo / "summary.json").read_text())
+
+
+class Copied:
+    """The demo's run folder, to be changed at will."""
+
+    def __init__(self, original, folder):
+        self.original, self.folder = original, shutil.copytree(original, folder)
+        self.recipe = f"{original}/sample/recipe.toml"
+        self.command = "run", self.recipe, "--out", str(folder)
+
+    def forget(self, *stages):
+        for stage in stages:
+            next(self.folder.glob(f"stages/{stage}/*/current.json")).unlink()
+
+
+@pytest.fixture
+def copied(demo, tmp_path):
+    return Copied(demo, tmp_path / "100% copied")
+
+
+@pytest.fixture(scope="session")
+def s3():
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
+        patch.setenv("AWS_ACCESS_KEY_ID", "tests")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        yield fsspec.filesystem("s3")
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3):
+    s3.mkdir(name := uuid.uuid4().hex)
+    return f"s3a://{name}"
+
+
+class ThroughArrow(ArrowFSWrapper):
+    """fsspec's client for HDFS, over a local disk: an HDFS server needs Hadoop."""
+
+    def __init__(self, **options):
+        super().__init__(pyarrow.fs.LocalFileSystem(), **options)
+
+
+fsspec.register_implementation("arrow", ThroughArrow)
+
+
+@pytest.fixture(params=["path", "s3", "arrow"])
+def root(request, tmp_path):
+    if request.param == "s3":
+        return f"{request.getfixturevalue('bucket')}/a[1]"
+    return f"arrow://host:1{tmp_path}" if request.param == "arrow" else str(tmp_path)
 
 
 @pytest.hookimpl(tryfirst=True)

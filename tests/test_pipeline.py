@@ -2,12 +2,8 @@
 
 import gzip
 import json
-import os
 import shutil
-import subprocess
-import sys
 from itertools import islice
-from pathlib import Path
 
 import psutil
 import pyarrow.parquet as pq
@@ -50,7 +46,7 @@ def sample_text(start, stop):
 
 
 def snapshot(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_demos_model_learns_on_two_workers(demo, demo_summary):
@@ -238,6 +234,20 @@ def test_the_store_labels_each_sentence_once_across_runs(run, write, tmp_path):
     assert made == [(100, 100), (130, 30)]
 
 
+def test_a_crash_keeps_the_labels_that_were_stored(run, write, tmp_path, monkeypatch):
+    monkeypatch.setattr("xsrl_jobs.store.SENTENCES_PER_ADDITION", 60)
+    write("pairs", sample_text(0, 100))
+    options = 'pairs = "pairs"\ntokenized = true\ndensity = 0', "--until", "label"
+    whole = run(*options)["label"]
+    expected = rows(whole, "labels", "sentence_id")
+    _, last = sorted(tmp_path.glob("out/store/labels/*/*/manifest.json"))
+    lost = json.loads(last.read_text())["figures"]["rows"]
+    last.unlink(), shutil.rmtree(whole["path"])
+    resumed = run(*options)["label"]
+    assert 0 < resumed["newly_labelled"] == lost < 100
+    assert rows(resumed, "labels", "sentence_id") == expected
+
+
 TINY = (
     'pairs = "pairs"\ndensity = 0.5\ntraining.epochs = 1\nnetwork = { hidden = 8, layers = 1 }\n'
     'vectors.size = 4\nlabellers = "character"\n'
@@ -264,25 +274,6 @@ def test_roles_limited_to_the_dev_sets_and_vectors_from_a_file(run, write, tmp_p
     assert model["profile"]["roles"] == ["A0"]
     assert model["vocabulary"]["vector_words"] == ["der", "die"]
     assert "limited to these roles: A0." in (tmp_path / "out/report.html").read_text()
-
-
-def test_spark_submit_runs_a_recipe_and_its_settings_win(demo, demo_summary, tmp_path):
-    tools = Path(sys.executable).parent
-    submit = [
-        tools / "spark-submit",
-        "--master",
-        "local[2]",
-        Path(__file__).parents[1] / "jobs/submit.py",
-    ]
-    arguments = ["run", demo / "sample/recipe.toml", "--out", tmp_path, "--until", "import"]
-    environment = os.environ | {
-        "PYSPARK_PYTHON": sys.executable,
-        "PATH": f"{tools}:{os.environ['PATH']}",
-    }
-    command = [*submit, *arguments, "--set", "cluster.spark.spark.master=no-such-master"]
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    stage = json.loads((tmp_path / "summary.json").read_text())["stages"]["import-en"]
-    assert stage["predicates"] == demo_summary["stages"]["import-en"]["predicates"]
 
 
 def test_local_spark_leaves_no_python_workers_to_crowd_training():

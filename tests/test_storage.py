@@ -1,4 +1,5 @@
 import bz2
+import glob
 import gzip
 import lzma
 
@@ -18,6 +19,13 @@ def test_compression_follows_the_name(write, suffix):
     assert list(storage.lines(path)) == ["ä", "b"]
     storage.write_bytes(path, b"c\n")
     assert list(storage.lines(path)) == ["c"]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "gz", "bz2", "xz", "zst"])
+def test_text_is_written_found_and_read_on_any_file_system(root, suffix):
+    storage.write_bytes(path := f"{root}/folder/a.{suffix}", b"a\r\nb\n")
+    assert storage.expand([f"{glob.escape(root)}/*/a.*"]) == [path]
+    assert list(storage.lines(path)) == ["a", "b"]
 
 
 @pytest.mark.parametrize("suffix", CODECS)
@@ -55,11 +63,6 @@ def test_a_failed_write_leaves_the_old_file(write, tmp_path):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a", "old")]
 
 
-@pytest.fixture(params=["path", "url"])
-def root(request, tmp_path):
-    return str(tmp_path) if request.param == "path" else f"memory://{tmp_path.name}"
-
-
 def finish(home, **files):
     folder = manifest.new_attempt(home)
     for name, content in files.items():
@@ -78,6 +81,18 @@ def test_only_a_whole_sealed_attempt_counts(root):
     storage.write_bytes(output.path("part/a"), b"1")
     assert manifest.current(root) is None
     assert manifest.finished(root) == []
+
+
+@pytest.mark.parametrize("name", ["current.json", "manifest.json"])
+def test_work_is_done_again_if_a_power_cut_emptied_its_record(root, name):
+    output = finish(root, a=b"1")
+    storage.write_bytes(f"{root if name == 'current.json' else output.folder}/{name}", b"")
+    assert manifest.current(root) is None
+
+
+def test_what_a_lost_task_left_is_no_part_of_a_table(root):
+    output = finish(root, **{"a": b"1", "_temporary/0/attempt_1/a": b"1"})
+    assert output.table("part") == [output.path("part/a")]
 
 
 def test_publishing_removes_only_what_it_published(root):

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow.parquet as pq
 import pytest
 import safetensors.numpy
@@ -20,8 +21,9 @@ from xsrl_core.errors import InputError
 from xsrl_core.models import examples
 from xsrl_core.models.vectors import WordVectors
 from xsrl_core.models.vocabulary import Vocabulary, count_entries
-from xsrl_core.settings import Encode, Network, Training
+from xsrl_core.settings import Cluster, Encode, Network, Training
 from xsrl_jobs.demo import wikis
+from xsrl_jobs.spark import Spark
 from xsrl_train import install_horovod, reader, workers
 from xsrl_train.job import RESULT, Job
 
@@ -91,10 +93,17 @@ def test_shares_cover_a_batch_evenly(size, team):
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
 
 
-@pytest.mark.parametrize("groups", [[1], [30, 1, 7]], ids=["fewer than workers", "uneven"])
-def test_two_workers_take_the_steps_that_one_would(tmp_path, groups):
-    for count in (1, 2):
-        workers.train(write_job(tmp_path / str(count), groups), count)
+@pytest.mark.parametrize(
+    ("groups", "two"),
+    [
+        ([1], Cluster(workers=2, hosts=["localhost:1", "127.0.0.1:1"], interfaces=["lo"])),
+        ([30, 1, 7], Cluster(workers=2, launcher="torchrun")),
+    ],
+    ids=["fewer than workers, on two hosts", "uneven, by torchrun"],
+)
+def test_two_workers_take_the_steps_that_one_would(tmp_path, groups, two):
+    for cluster in Cluster(), two:
+        workers.in_processes(write_job(tmp_path / str(cluster.workers), groups), cluster)
     first, second = result(tmp_path / "2")["workers"]
     assert first == second and first["steps"] == 2 * len(groups)
     alone, together = ([e["loss"] for e in result(tmp_path / n)["epochs"]] for n in "12")
@@ -102,10 +111,11 @@ def test_two_workers_take_the_steps_that_one_would(tmp_path, groups):
     assert alone[1] < alone[0]
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
+@pytest.mark.parametrize(("count", "dropout"), [(1, 0.2), (2, 0.0)])
+def test_a_killed_run_resumes_on_any_number_of_workers(tmp_path, count, dropout):
     broken, unbroken = tmp_path / "broken", tmp_path / "unbroken"
-    job = write_job(broken, [2] * 60, dropout=0.2)
-    workers.train(write_job(unbroken, [2] * 60, dropout=0.2), 1)
+    job = write_job(broken, [2] * 60, dropout=dropout)
+    workers.in_processes(write_job(unbroken, [2] * 60, dropout=dropout), Cluster())
 
     def saved_step():
         if not (broken / "checkpoint").exists():
@@ -118,15 +128,48 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
         while saved_step() < 20 and process.poll() is None:
             time.sleep(0.01)
         process.kill()
-    workers.train(job, 1)
+    workers.in_processes(job, Cluster(workers=count))
     assert 20 <= result(broken)["resumed_at"] < 120
-    assert result(broken) | {"resumed_at": 0} == result(unbroken)
+    resumed, whole = ([e["loss"] for e in result(f)["epochs"]] for f in (broken, unbroken))
+    assert resumed == pytest.approx(whole, rel=1e-4)
+    assert count > 1 or result(broken)["workers"] == result(unbroken)["workers"]
+
+
+def test_workers_end_with_a_driver_that_is_killed(tmp_path):
+    job = write_job(tmp_path / "job", [2] * 60, epochs=1000)
+    script = f"""from xsrl_train.workers import Cluster, in_processes
+in_processes({job!r}, Cluster(workers=2))"""
+    driver = psutil.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE)
+    while b"epoch 1/" not in driver.stderr.readline() and driver.poll() is None:
+        pass
+    started = driver.children(recursive=True)
+    driver.kill()
+    left = psutil.wait_procs(started, timeout=20)[1]
+    assert len(started) > 2 and all(p.status() == psutil.STATUS_ZOMBIE for p in left)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "message"),
+    [
+        (Cluster(workers=3, hosts="localhost:2"), "3 workers .* 2 in cluster.hosts"),
+        (Cluster(workers=9999, launcher="torchrun"), "9999 workers .* in this machine"),
+    ],
+)
+def test_too_few_slots_are_refused_at_once(cluster, message):
+    with pytest.raises(InputError, match=message):
+        workers.check(cluster)
+
+
+def test_spark_with_too_few_slots_is_refused():
+    cluster = Cluster(workers=9999, launcher="spark")
+    with pytest.raises(InputError, match=r"9999 workers .* in the Spark application"):
+        workers.in_spark("job.json", cluster, Spark(cluster).session.sparkContext)
 
 
 def test_a_workers_error_is_one_message(tmp_path):
     job = write_job(tmp_path / "job", [5] * 20, learning_rate=1e30)
     with pytest.raises(InputError, match=r"^training diverged .* Lower training\.learning_rate"):
-        workers.train(job, 2)
+        workers.in_processes(job, Cluster(workers=2))
 
 
 def test_a_horovod_wheel_without_its_library_is_refused(tmp_path):

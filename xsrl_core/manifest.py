@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 import time
 import uuid
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from xsrl_core.errors import InputError
 FORMAT = 1
 MANIFEST = "manifest.json"
 POINTER = "current.json"
+ATTEMPT = re.compile(r"\d{8}T\d{6}-[0-9a-f]{8}")
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,18 @@ class Output:
     @classmethod
     def open(cls, folder: str) -> Output | None:
         path = storage.join(folder, MANIFEST)
-        if not storage.exists(path):
+        if not (manifest := _read_if_whole(path)):
             return None
-        manifest = storage.read_json(path)
         storage.check_format(path, manifest.get("format"), FORMAT)
         return cls(folder, manifest["files"], manifest["figures"])
 
     def is_whole(self) -> bool:
-        return self.files.items() <= storage.sizes(self.folder).items()
+        return not self.damaged()
+
+    def damaged(self) -> list[str]:
+        """The files that have gone, or changed in size."""
+        lost = self.files.items() - storage.sizes(self.folder).items()
+        return sorted(self.path(name) for name, _ in lost)
 
     def path(self, name: str) -> str:
         return storage.join(self.folder, name)
@@ -55,8 +62,7 @@ class Output:
             for name, size in self.files.items()
             if name.startswith(f"{part}/")
         }
-        origin = "/".join(self.folder.split("/")[-3:])  # stays true if the run folder moves
-        new, old = Output(destination, files, {"origin": origin}), Output.open(destination)
+        new, old = Output(destination, files, {"origin": origin(self)}), Output.open(destination)
         if new == old and new.is_whole():
             return
         ours = old.files if old else {}
@@ -77,6 +83,19 @@ class Output:
         storage.write_json(self.path(MANIFEST), manifest)
 
 
+def _read_if_whole(path: str) -> Any:
+    """A power cut can leave one of our files empty or cut short. Then the work is done again."""
+    try:
+        return json.loads(storage.read_bytes(path)) if storage.exists(path) else None
+    except ValueError:
+        return None
+
+
+def origin(output: Output) -> str:
+    """A name for an attempt that stays true if the run folder moves."""
+    return "/".join(output.folder.split("/")[-3:])
+
+
 def new_attempt(home: str) -> str:
     """A folder below `home` that no other process will write to."""
     return storage.join(home, f"{time.strftime('%Y%m%dT%H%M%S')}-{uuid.uuid4().hex[:8]}")
@@ -88,10 +107,8 @@ def make_current(home: str, output: Output) -> None:
 
 def current(home: str) -> Output | None:
     """The attempt that `home` points to, unless there is none or it has been damaged since."""
-    pointer = storage.join(home, POINTER)
-    if not storage.exists(pointer):
-        return None
-    output = Output.open(storage.join(home, storage.read_json(pointer)["attempt"]))
+    pointer = _read_if_whole(storage.join(home, POINTER))
+    output = Output.open(storage.join(home, pointer["attempt"])) if pointer else None
     return output if output and output.is_whole() else None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -49,7 +50,13 @@ def _resolve_glob(value: Any) -> Any:
 
 def _path_or_name(value: Any) -> Any:
     path = _resolve(value)
-    return path if isinstance(path, str) and os.path.exists(path) else value
+    return path if isinstance(path, str) and storage.exists(path) else value
+
+
+def _host(value: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*:[1-9]\d*", value):
+        raise ValueError('give a name and its slots, as "gpu1:4"')
+    return value
 
 
 Location = Annotated[str, BeforeValidator(_resolve)]
@@ -383,8 +390,23 @@ class Cluster(Settings):
     """Where the work runs. No stage is run again because these change."""
 
     workers: Count = 1
+    launcher: Literal["horovodrun", "spark", "torchrun"] = "horovodrun"
+    hosts: Annotated[list[Annotated[str, AfterValidator(_host)]], _ONE_OR_MANY] = []
+    interfaces: Annotated[list[str], _ONE_OR_MANY] = []
+    start_seconds: Count = 300
     partitions: Count | None = None
     spark: dict[str, str | int | float | bool] = {}
+
+    @model_validator(mode="after")
+    def _suits_the_launcher(self) -> Cluster:
+        self._refuse_unused({"hosts"}, self.launcher == "horovodrun", "It is for horovodrun")
+        self._refuse_unused({"interfaces"}, self.launcher != "torchrun", "It is for Horovod")
+        return self
+
+
+class Gate(Settings):
+    margin: Annotated[float, Field(ge=0, le=100)] = 1.0
+    fail: bool = False
 
 
 class Recipe(Settings):
@@ -403,6 +425,7 @@ class Recipe(Settings):
     transfer: Transfer = Transfer()
     multilingual: Multilingual = Multilingual()
     cluster: Cluster = Cluster()
+    gate: Gate = Gate()
 
     @model_validator(mode="after")
     def _english_is_the_source(self) -> Recipe:

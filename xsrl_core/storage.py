@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import atexit
+import errno
 import glob
+import io
 import json
 import lzma
 import os
+import re
 import shutil
+import tempfile
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
 from typing import IO, Any
 
 import fsspec
@@ -19,19 +26,35 @@ import fsspec.compression
 import fsspec.utils
 import indexed_bzip2
 from fsspec.implementations.local import LocalFileSystem
+from isal import isal_zlib
 
-from xsrl_core.errors import InputError, at_line, truncated
+from xsrl_core.errors import RESUME, InputError, RunError, at_line, truncated
 
 MAX_LINE_BYTES = 16 << 20
+DRAFT = re.compile(r"\.[0-9a-f]{32}\.draft")
+# A password before the host, or a signed query.
+_CREDENTIALS = re.compile(r"(\w+)://(?:[^/@:]*:(?!\d+/)[^@]*@|.*\?.*=)")
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def absolute(path: str, base: str = ".") -> str:
     """A URL as it is; any other path made absolute against the folder `base`."""
+    path = _usual_form(path)
     if "://" in path:
-        return path
+        return path.rstrip("/")
     if "://" in base and not os.path.isabs(path):
         return join(base, path)
     return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
+
+
+def _usual_form(path: str) -> str:
+    """Paths go into manifests, logs and reports, so one that holds a secret is refused unseen."""
+    if found := _CREDENTIALS.match(path):
+        raise InputError(
+            f"a {found[1]}:// URL has a password or a query. Give credentials in the environment."
+        )
+    path = re.sub(r"^file:(//(localhost)?)?(?=/)", "", path)
+    return re.sub(r"^hdfs:/(?!/)", "hdfs:///", path)  # as Hadoop spells its default file system
 
 
 def join(folder: str, *names: str) -> str:
@@ -41,7 +64,8 @@ def join(folder: str, *names: str) -> str:
 def locate(path: str) -> tuple[fsspec.AbstractFileSystem, str]:
     """The file system of a path or URL, and the path within it."""
     try:
-        return fsspec.core.url_to_fs(path)
+        # Other processes write to the same folders, so no listing is remembered.
+        return fsspec.core.url_to_fs(_usual_form(path), use_listings_cache=False)
     except (ValueError, ImportError) as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -65,7 +89,9 @@ def matching(pattern: str) -> list[str]:
     """The files that a glob names, in sorted order."""
     fs, inner = locate(pattern)
     matches = [inner] if fs.isfile(inner) else sorted(filter(fs.isfile, fs.glob(inner)))
-    return matches if isinstance(fs, LocalFileSystem) else list(map(fs.unstrip_protocol, matches))
+    # With the scheme and host as they were given, since Spark may have to read them too.
+    start = "" if isinstance(fs, LocalFileSystem) else _usual_form(pattern).removesuffix(inner)
+    return [start + match for match in matches]
 
 
 def expand(patterns: Sequence[str]) -> list[str]:
@@ -86,21 +112,54 @@ def stamp(path: str) -> tuple[str, int, str]:
     return path, info["size"], str(info.get("ETag") or info.get("etag") or fs.modified(inner))
 
 
-def sizes(folder: str) -> dict[str, int]:
-    """Every file below a folder, by relative name, less Hadoop's markers and checksums."""
-    fs, inner = locate(folder)
-    fs.invalidate_cache(inner)
-    return {
-        os.path.relpath(path, inner): info["size"]
-        for path, info in sorted(fs.find(inner, detail=True).items())
-        if not os.path.basename(path).startswith((".", "_"))
-    }
+def stamps(path: str) -> str:
+    """The stamp of a file, or those of a folder's files."""
+    files = [join(path, name) for name in sizes(path)] if is_folder(path) else [path]
+    return json.dumps(list(map(stamp, files)))
 
 
-def remove(path: str) -> None:
+def modified(path: str) -> datetime:
     fs, inner = locate(path)
-    if fs.exists(inner):
-        fs.rm_file(inner)
+    if (time := fs.modified(inner)) is None:  # HDFS's answer for a missing file
+        raise FileNotFoundError(path)
+    return time
+
+
+def sizes(folder: str, hidden: bool = False) -> dict[str, int]:
+    """Every file below a folder, by relative name.
+
+    Hidden are drafts, Hadoop's markers and checksums, and what its failed tasks leave behind.
+    """
+    fs, inner = locate(folder)
+    found = sorted(fs.find(inner, detail=True).items())
+    named = ((os.path.relpath(path, inner), info["size"]) for path, info in found)
+    return {name: size for name, size in named if hidden or not re.search(r"(^|/)[._]", name)}
+
+
+def remove(path: str, recursive: bool = False) -> None:
+    fs, inner = locate(path)
+    with suppress(FileNotFoundError):
+        if recursive and fs.isdir(inner):  # an object store would take the name for a glob
+            fs.rm(glob.escape(inner) if fs.async_impl else inner, recursive=True)
+        else:
+            fs.rm_file(inner)
+
+
+def on_disk(path: str) -> str:
+    """For libraries that cannot read a URL: a copy, which lasts as long as this process."""
+    return _downloaded(path, stamps(path)) if "://" in path else path
+
+
+@cache
+def _downloaded(url: str, stamped: str) -> str:
+    scratch = tempfile.mkdtemp(prefix="xsrl-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    duplicate = join(scratch, "copy")
+    for source, _, _ in json.loads(stamped):
+        target, (fs, inner) = duplicate + source.removeprefix(url), locate(source)
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        fs.get_file(inner, target)
+    return duplicate
 
 
 def uncompressed_name(path: str) -> str:
@@ -126,13 +185,17 @@ def reading(path: str) -> Iterator[IO[bytes]]:
     """Open a file, decompressing it as its name says."""
     fs, inner = locate(path)
     try:
-        with fs.open(inner, "rb") as raw, _through_codec(raw, path, "r") as file:
+        # Remote files have no `readline` of bounded length, or a very slow one.
+        with (
+            io.BufferedReader(fs.open(inner, "rb"), 1 << 16) as raw,
+            _through_codec(raw, path, "r") as file,
+        ):
             yield file
     except FileNotFoundError:
         raise InputError(f"{path}: no such file. Check the path.") from None
     except EOFError:
         raise truncated(path) from None
-    except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path}: cannot be read ({error}). Check that it is a whole file of the kind "
             "that its name says."
@@ -149,18 +212,43 @@ def writing(path: str) -> Iterator[IO[bytes]]:
     if is_folder(path):
         raise InputError(f"{path}: a folder. Give a file's name.")
     fs, inner = locate(path)
+    whole = _uploading if fs.async_impl else _drafting
+    try:
+        with whole(fs, inner) as raw, _through_codec(raw, path, "w") as file:
+            yield file
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise RunError(f"{path}: {error.strerror}. Make room. {RESUME}") from None
+        raise InputError(f"{path}: cannot be written ({error}).") from None
+
+
+@contextmanager
+def _drafting(fs: fsspec.AbstractFileSystem, path: str) -> Iterator[IO[bytes]]:
     if isinstance(fs, LocalFileSystem):
-        inner = os.path.realpath(inner)
-    folder = os.path.dirname(inner)
+        path = os.path.realpath(path)
+    folder = os.path.dirname(path)
     fs.makedirs(folder, exist_ok=True)
     draft = f"{folder}/.{uuid.uuid4().hex}.draft"
     try:
-        with fs.open(draft, "wb") as raw, _through_codec(raw, path, "w") as file:
+        with fs.open(draft, "wb") as file:
             yield file
-        fs.mv(draft, inner)
+        fs.mv(draft, path)
     finally:
         if fs.exists(draft):
             fs.rm_file(draft)
+
+
+@contextmanager
+def _uploading(fs: fsspec.AbstractFileSystem, path: str) -> Iterator[IO[bytes]]:
+    """An object store cannot rename, but it shows an upload only once that is committed."""
+    file = fs.open(path, "wb", autocommit=False)
+    try:
+        with file:
+            yield file
+        file.commit()
+    except BaseException:
+        file.discard()
+        raise
 
 
 def read_bytes(path: str) -> bytes:
@@ -191,12 +279,11 @@ def copy(source: str, destination: str) -> None:
 
 def share(source: str, destination: str) -> None:
     """A second name for a large file of ours, which on a local disk takes no more room."""
-    (fs, original), (_, twin) = locate(source), locate(destination)
-    fs.makedirs(os.path.dirname(twin), exist_ok=True)
-    try:
-        fs.link(original, twin)
-    except (AttributeError, OSError):  # a file system with no hard links
-        copy(source, destination)
+    if "://" not in source + destination:
+        with suppress(OSError):  # some disks have no hard links
+            os.makedirs(os.path.dirname(destination), exist_ok=True)
+            return os.link(source, destination)
+    return copy(source, destination)
 
 
 def lines(path: str) -> Iterator[str]:

@@ -92,7 +92,7 @@ class Candidates:
     def learn(self, best: DataFrame, titles: Bitext, prior: Counts) -> Counts:
         """An aligner from the most alike pairs and from titles, added to what was known."""
         surest = best.orderBy(F.desc("similarity"), "target").limit(SAMPLE)
-        pairs = self.with_columns(surest, "stems").toArrow()
+        pairs = tables.to_arrow(self.with_columns(surest, "stems"))
         return Counts.sum([standalone.train([_bitext(pairs), titles]), prior])
 
     @cached_property
@@ -101,7 +101,7 @@ class Candidates:
             tables.about(sentences, SAMPLE // 4, linked.figures["rows"], "number").select("stems")
             for sentences, linked in zip((self.english, self.target), self.linked, strict=True)
         )
-        return [Rarity.counting(Side.from_binary(sample.toArrow()["stems"])) for sample in samples]
+        return [Rarity.counting(Side.from_binary(tables.to_arrow(s)["stems"])) for s in samples]
 
 
 def write_pairs(

@@ -7,9 +7,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from xsrl_core.errors import InputError
+from xsrl_core.errors import InputError, RunError
 
 FORMATS = ("conll09", "up1", "up1-english", "conllup", "jsonl", "parquet")
+STORE_CLIENTS = "botocore", "gcsfs", "google"  # their errors are no OSError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -32,8 +33,24 @@ def parser() -> argparse.ArgumentParser:
         runner.add_argument(
             "--set", metavar="KEY=VALUE", action="append", default=[], help="override a setting"
         )
-        runner.add_argument("--until", metavar="STAGE", help="stop after this stage")
+        part = runner.add_mutually_exclusive_group()
+        part.add_argument("--until", metavar="STAGE", help="stop after this stage")
+        part.add_argument("--stage", metavar="STAGE", help="run this stage, and what it lacks")
     run.add_argument("--dry-run", action="store_true", help="list what would run, and stop")
+
+    schedule = command("schedule", "write a recipe as an Airflow DAG or a cron line")
+    schedule.add_argument("recipe", metavar="RECIPE", help="a TOML file")
+    schedule.add_argument("--out", metavar="DIR", required=True, help="the run folder")
+    schedule.add_argument("--to", choices=("airflow", "cron"), required=True)
+    schedule.add_argument("--when", default="@monthly", help="as cron says it; default: @monthly")
+    schedule.add_argument("--submit", metavar="COMMAND", help="'spark-submit ... jobs/submit.py'")
+
+    clean = command("clean", "list the stage outputs that no run uses")
+    clean.add_argument("folder", metavar="DIR", help="a run folder")
+    clean.add_argument("--remove", action="store_true", help="and remove them")
+
+    pack = command("pack", "pack xsrl and this environment for a cluster's executors")
+    pack.add_argument("-o", "--output", required=True, help="a .tar.gz file")
 
     align = command("align", "word-align parallel text: Pharaoh links, a line for each input line")
     align.add_argument("pairs", metavar="PAIRS", nargs="+", help="a TSV or ||| file, or two files")
@@ -72,7 +89,7 @@ def parser() -> argparse.ArgumentParser:
     convert.add_argument("--text", metavar="CONLLU", help="the treebank of a stand-off file")
     convert.add_argument("--to", choices=FORMATS, required=True)
 
-    for writer in (align, extract, label, convert):
+    for writer in (schedule, align, extract, label, convert):
         writer.add_argument("-o", "--output", default="-", help="default: standard output")
 
     command("install-horovod", "build Horovod for this environment, once")
@@ -87,9 +104,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         getattr(commands, arguments.pop("command").replace("-", "_"))(**arguments)
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
+    except (InputError, RunError, OSError) as error:
         print(f"xsrl: {error}", file=sys.stderr)
-        return 1 if isinstance(error, ChildProcessError) else 2
+        return getattr(error, "status", InputError.status)
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if not type(error).__module__.startswith(STORE_CLIENTS):
+            raise
+        print(
+            f"xsrl: the object store: {error}. Check its address and credentials.", file=sys.stderr
+        )
+        return InputError.status
     return 0

@@ -14,33 +14,76 @@ from typing import IO, Literal, TypeVar
 
 from tqdm import tqdm
 
-from xsrl_core import storage
+from xsrl_core import log, storage
 from xsrl_core.errors import InputError
 
 T = TypeVar("T")
 
 
-def run(recipe: str, out: str, set: list[str], until: str | None, dry_run: bool = False) -> None:
+def run(
+    recipe: str,
+    out: str,
+    set: list[str],
+    until: str | None,
+    stage: str | None,
+    dry_run: bool = False,
+) -> None:
     from xsrl_core.recipe import load
 
-    settings = load(recipe, set)
+    settings, source = load(recipe, set), storage.absolute(recipe)
     _require_spark()
     from xsrl_jobs import pipeline, report
 
     if dry_run:
-        print(*pipeline.dry_run(settings, out, until), sep="\n")
+        print(*pipeline.dry_run(settings, out, until, stage), sep="\n")
+    elif stage:
+        pipeline.run_stage(settings, out, stage, source)
     else:
-        print(*report.headlines(pipeline.run(settings, out, until)), sep="\n", end="\n")
-        print(f"Report: {storage.join(out, 'report.html')}", file=sys.stderr)
+        print(*report.headlines(pipeline.run(settings, out, until, source)), sep="\n")
+        log.say(f"Report: {storage.join(out, 'report.html')}", status="finished")
 
 
-def demo(out: str, set: list[str], until: str | None) -> None:
+def demo(out: str, set: list[str], until: str | None, stage: str | None) -> None:
     _require_spark()
-    from xsrl_jobs import pipeline
+    from xsrl_jobs import run_folder
     from xsrl_jobs.demo import sample
 
-    pipeline.claim(storage.absolute(out))
-    run(sample.write(storage.join(out, "sample")), out, set, until)
+    run_folder.claim(storage.absolute(out))
+    run(sample.write(storage.join(out, "sample")), out, set, until, stage)
+
+
+def schedule(recipe: str, out: str, to: str, when: str, submit: str | None, output: str) -> None:
+    from xsrl_core.recipe import load
+
+    settings = load(recipe)
+    _require_spark()
+    from xsrl_jobs import plan, schedules
+
+    stages, command = plan.stages(settings), schedules.command(recipe, out, submit)
+    if to == "cron":
+        text = f"{schedules.cron(command, when)}\n"
+    else:
+        name = os.path.splitext(os.path.basename(recipe))[0]
+        text = schedules.airflow(command, when, name, stages, is_local=not submit)
+    with _output(output, recipe) as file:
+        file.write(text.encode())
+
+
+def clean(folder: str, remove: bool) -> None:
+    _require_spark()
+    from xsrl_jobs import cleaning
+
+    unused = cleaning.clean(folder, remove)
+    for path, size in unused.items():
+        print(f"{size}\t{path}")
+    total = f"{len(unused):,} unused, {tqdm.format_sizeof(sum(unused.values()), 'B')}"
+    print(f"{total}: removed" if remove else f"{total}. --remove removes them", file=sys.stderr)
+
+
+def pack(output: str) -> None:
+    from xsrl_jobs import packing
+
+    packing.write(output)
 
 
 def align(
@@ -148,7 +191,8 @@ def _require_spark() -> None:
 def _output(path: str, *inputs: str) -> AbstractContextManager[IO[bytes]]:
     if path == "-":
         return nullcontext(sys.stdout.buffer)
-    if os.path.realpath(path) in map(os.path.realpath, inputs):
+    target, *others = (os.path.realpath(storage.absolute(p)) for p in (path, *inputs))
+    if target in others:
         raise InputError(f"{path}: this command also uses it otherwise. Write to another file.")
     return storage.writing(path)
 

@@ -15,22 +15,26 @@ FORMAT = 1
 _OF_A_LANGUAGE = ["roles_limited_to", "scores"]
 
 
-def summarize(recipe: Recipe, stages: list[Stage], folder: str) -> dict[str, Any]:
+def summarize(
+    recipe: Recipe, stages: list[Stage], folder: str, held_back: list[str]
+) -> dict[str, Any]:
     listed: dict[str, Figures] = {}
     languages: dict[str, Figures] = {}
     for stage in stages:
         assert stage.output is not None
         figures = dict(stage.output.figures)
         facts = {key: figures.pop(key) for key in _OF_A_LANGUAGE if key in figures}
+        own = stage.output.folder.removeprefix(f"{folder}/")
         if stage.kind == "assemble":
-            facts["model"] = f"models/{stage.subject}"
+            facts["held_back"] = stage.subject in held_back
+            facts["model"] = f"{own}/model" if facts["held_back"] else f"models/{stage.subject}"
         if stage.kind == "export":
             facts["propbank"] = f"propbank/{stage.subject}"
         if stage.kind == "verbs":
             facts["lexicon"] = f"lexicons/{stage.subject}/verbs.tsv"
         if facts:
             languages.setdefault(stage.subject, {}).update(facts)
-        listed[stage.name] = {"folder": stage.output.folder.removeprefix(f"{folder}/"), **figures}
+        listed[stage.name] = {"folder": own, **figures}
     # Spark's settings stay out: they may hold credentials.
     settings = recipe.model_dump(exclude={"cluster"})
     return {"format": FORMAT, "languages": languages, "stages": listed, "recipe": settings}
@@ -55,6 +59,7 @@ def outcome(figures: Figures) -> str:
 def headlines(summary: dict[str, Any]) -> Iterator[str]:
     for code, language in summary["languages"].items():
         limit = ", a limited set of roles" if language.get("roles_limited_to") else ""
+        limit += "; held back, so not the current model" if language.get("held_back") else ""
         for split, scores in language.get("scores", {}).items():
             ours, floor = scores["gold_senses"], scores["no_arguments"]
             yield (

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
@@ -13,10 +13,11 @@ from typing import Any
 
 from xsrl_core import manifest, storage
 from xsrl_core.corpus import formats, stand_off
+from xsrl_core.errors import RESUME, RunError
 from xsrl_core.manifest import Output
 from xsrl_core.settings import Settings
 from xsrl_core.syntax import parser
-from xsrl_jobs.spark import Spark, input_errors
+from xsrl_jobs.spark import Spark, as_one_message
 
 Figures = dict[str, Any]
 
@@ -37,22 +38,17 @@ class Encoder(str):
     """A pretrained encoder's name, or its folder, whose files then count toward a fingerprint."""
 
     def stamp(self) -> str:
-        return _stamp_files(self) if os.path.exists(self) else str(self)
+        return storage.stamps(self) if storage.exists(self) else str(self)
 
 
 class Parser(str):
     """A spaCy model's name, whose version counts toward a fingerprint, or a model's path."""
 
     def stamp(self) -> str:
-        return _stamp_files(self) if os.path.exists(self) else parser.version(self)
+        return storage.stamps(self) if storage.exists(self) else parser.version(self)
 
     def load(self) -> parser.Parser:
         return parser.load(str(self), self.stamp())
-
-
-def _stamp_files(path: str) -> str:
-    files = [storage.join(path, n) for n in storage.sizes(path)] if os.path.isdir(path) else [path]
-    return json.dumps(list(map(storage.stamp, files)))
 
 
 @dataclass(frozen=True)
@@ -81,6 +77,16 @@ class Stage:
         self.name = f"{self.kind}-{subject}"
         self.output: Output | None = None
 
+    @property
+    def needs(self) -> list[Stage]:
+        values = _flattened(list(self.arguments.values()))
+        return list(dict.fromkeys(value for value in values if isinstance(value, Stage)))
+
+    @property
+    def outside_files(self) -> list[str]:
+        values = _flattened(list(self.arguments.values()))
+        return [file for value in values if isinstance(value, Files) for file in value]
+
     @cached_property
     def inputs(self) -> dict[str, Any]:
         return {name: _describe(value) for name, value in self.arguments.items()}
@@ -103,8 +109,12 @@ class Stage:
         attempt = Attempt(manifest.new_attempt(home), home, store, spark)
         arguments = {name: _as_argument(value) for name, value in self.arguments.items()}
         started = time.monotonic()
-        with input_errors():
-            figures = self.module.run(attempt, **arguments)
+        try:
+            with as_one_message():
+                figures = self.module.run(attempt, **arguments)
+        except Exception:
+            self._check_needs()
+            raise
         figures["seconds"] = round(time.monotonic() - started, 1)
         self.output = Output.seal(
             attempt.folder,
@@ -115,6 +125,19 @@ class Stage:
         )
         manifest.make_current(home, self.output)
         return self.output
+
+    def _check_needs(self) -> None:
+        """Each reader has its own way to fail on a damaged table, and few name the cause."""
+        for need in self.needs:
+            if need.output and (damaged := need.output.damaged()):
+                raise RunError(f"{damaged[0]}: deleted or cut short during the run. {RESUME}")
+
+
+def _flattened(value: Any) -> Iterator[Any]:
+    if type(value) is list:
+        yield from (leaf for item in value for leaf in _flattened(item))
+    else:
+        yield value
 
 
 def _as_argument(value: Any) -> Any:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 VERSION = 2  # raised when the same model would give other labels
 
 SENTENCES_PER_TASK = 500
+SENTENCES_PER_ADDITION = 250_000  # a crash loses no more work than this
 LABELS = ("predicates", "heads", "relations")
 
 
@@ -43,12 +44,12 @@ def label(
     # The description names the weights by their hash, so it stands for the whole model.
     described = storage.read_bytes(storage.join(folder, description.FILE))
     described += parser.stamp().encode() if parser else b""
-    digest = hashlib.sha256(described).hexdigest()
+    digest, device = hashlib.sha256(described).hexdigest(), attempt.spark.device
 
     def label_all(unlabelled: list[list[str]]) -> list[Sentence]:
         from xsrl_core.models.labeller import Labeller
 
-        own = _load(folder, parser, digest)
+        own = _load(folder, parser, digest, device())
         labeller = Labeller(own.model, profile) if profile else own
         return labeller.label(list(map(Sentence, unlabelled)), parse=True)
 
@@ -79,13 +80,19 @@ def filled(
         analysed = schemas.to_batch(analyse(bucket["tokens"].to_pylist()))
         return pa.table([bucket["sentence_id"], *(analysed[n] for n in columns)], schema=schema)
 
-    if count := missing.count():
+    # Cut by what is wanted, not by what is missing, so that a resumed run makes the same batches.
+    additions = tables.parts(wanted.count(), SENTENCES_PER_ADDITION)
+    turn = F.pmod(F.hash("sentence_id"), F.lit(additions))
+    missing = missing.withColumn("turn", turn).persist()
+    counts = tables.count_by(missing, "turn")
+    for number, count in counts.items():
         addition, buckets = manifest.new_attempt(folder), tables.parts(count, SENTENCES_PER_TASK)
-        order = F.xxhash64("sentence_id")
-        new = tables.map_buckets(missing, order, buckets, analyse_bucket, schema)
+        some = missing.where(F.col("turn") == number)
+        new = tables.map_buckets(some, F.xxhash64("sentence_id"), buckets, analyse_bucket, schema)
         tables.write(new, storage.join(addition, "labels"))
         files += Output.seal(addition, {"rows": count}).table("labels")
-    return look_up(sentences, tables.read(session, files), columns), count
+    missing.unpersist()
+    return look_up(sentences, tables.read(session, files), columns), sum(counts.values())
 
 
 def look_up(sentences: DataFrame, known: DataFrame, columns: Sequence[str] = LABELS) -> DataFrame:
@@ -110,8 +117,8 @@ def _with_ids(sentences: DataFrame) -> DataFrame:
 
 
 @lru_cache(maxsize=1)
-def _load(folder: str, parser: Parser | None, digest: str) -> Labeller:
+def _load(folder: str, parser: Parser | None, digest: str, device: str) -> Labeller:
     """Once for each Python worker; `digest` tells apart the models that one folder has held."""
     from xsrl_core.models.folder import load
 
-    return load(folder, parser=parser.load() if parser else None)
+    return load(folder, parser=parser.load() if parser else None, device=device)

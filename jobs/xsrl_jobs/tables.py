@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, TypeVar, cast
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from xsrl_core.batching import batches
 
@@ -19,11 +22,15 @@ Row = dict[str, Any]
 
 ROWS_PER_BATCH = 1000
 TALLY = pa.map_(pa.string(), pa.int32())
+_HADOOP_SCHEMES = {"s3": "s3a", "gcs": "gs"}
 
 
 def _url(path: str) -> str:
     # A bare path would mean the cluster's default file system to Spark, and a local one to us.
-    return path if "://" in path else f"file://{path}"
+    if "://" not in path:
+        return f"file://{path}"
+    scheme, _, rest = path.partition("://")
+    return f"{_HADOOP_SCHEMES.get(scheme, scheme)}://{rest}"
 
 
 def literal(path: str) -> str:
@@ -37,6 +44,12 @@ def read(session: SparkSession, files: Sequence[str]) -> DataFrame:
 
 def write(frame: DataFrame, folder: str) -> None:
     frame.write.parquet(_url(folder))
+
+
+def to_arrow(frame: DataFrame) -> pa.Table:
+    """Spark 4 calls this `toArrow`, and Spark 3.5 has no public name for it."""
+    found = cast(Any, frame)._collect_as_arrow()
+    return pa.Table.from_batches(found) if found else to_arrow_schema(frame.schema).empty_table()
 
 
 def content_id(*token_columns: str) -> Column:
@@ -109,6 +122,22 @@ def from_each(
     )
 
 
+def map_groups(
+    frame: DataFrame, key: str, function: Callable[[int, pa.Table], pa.Table], schema: pa.Schema
+) -> DataFrame:
+    """Call a function on the rows of each integer `key`, by which the frame is partitioned."""
+
+    def runs(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
+        found = np.unique(batch[key].to_numpy(), return_index=True, return_counts=True)
+        return ((int(k), batch.slice(start, size)) for k, start, size in zip(*found, strict=True))
+
+    def through(stream: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for value, group in groupby((run for b in stream for run in runs(b)), itemgetter(0)):
+            yield from function(value, pa.Table.from_batches(b for _, b in group)).to_batches()
+
+    return map_batches(frame.sortWithinPartitions(key), through, schema)
+
+
 def map_buckets(
     frame: DataFrame,
     order: Column,
@@ -121,15 +150,12 @@ def map_buckets(
     The integer `order` alone decides a row's bucket and its place there, so partitioning does not.
     """
 
-    def on_bucket(key: tuple[pa.Scalar, ...], table: pa.Table) -> pa.Table:
-        return function(key[0].as_py(), table.sort_by("_order").drop_columns(["_order", "_bucket"]))
+    def on_bucket(number: int, table: pa.Table) -> pa.Table:
+        return function(number, table.sort_by("_order").drop_columns(["_order", "_bucket"]))
 
-    return (
-        frame.withColumns({"_order": order, "_bucket": F.pmod(order, F.lit(buckets))})
-        .repartitionByRange(buckets, "_bucket")  # by hash, some tasks would get five and some none
-        .groupBy("_bucket")
-        .applyInArrow(on_bucket, from_arrow_schema(schema))
-    )
+    numbered = frame.withColumns({"_order": order, "_bucket": F.pmod(order, F.lit(buckets))})
+    # By hash, some tasks would get five buckets and some none.
+    return map_groups(numbered.repartitionByRange(buckets, "_bucket"), "_bucket", on_bucket, schema)
 
 
 def parts(rows: int, rows_per_part: int) -> int:

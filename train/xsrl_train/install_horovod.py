@@ -26,6 +26,8 @@ PATCHES = (
     ("CMakeLists.txt", "CMAKE_CXX_STANDARD 14", "CMAKE_CXX_STANDARD 17"),
     ("horovod/torch/CMakeLists.txt", "CMAKE_CXX_STANDARD 14", "CMAKE_CXX_STANDARD 20"),
     ("third_party/gloo/CMakeLists.txt", "-std=c++11", "-std=c++17"),
+    ("horovod/common/ops/cuda/CMakeLists.txt", "CUDA_STANDARD 11", "CUDA_STANDARD 17"),
+    ("setup.py", "'RelWithDebInfo'", "'Release'"),  # its debugging symbols would be most of it
 )
 BUILD_SETTINGS = {
     "HOROVOD_WITH_PYTORCH": "1",
@@ -35,19 +37,44 @@ BUILD_SETTINGS = {
     "HOROVOD_WITHOUT_MXNET": "1",
     # Newer libstdc++ no longer includes this header on Gloo's behalf.
     "CXXFLAGS": "-include cstdint",
+    # CMake 4 refuses the old versions that Gloo and FlatBuffers ask for.
+    "CMAKE_POLICY_VERSION_MINIMUM": "3.5",
 }
 
 
 def install() -> Path:
     """Install the wheel that fits this Python and PyTorch, building it if the cache has none."""
     abi = f"{sysconfig.get_config_var('SOABI')}-torch{metadata.version('torch')}"
-    cache = platformdirs.user_cache_path("xsrl") / "horovod" / abi
-    wheel = next(cache.glob("horovod-*.whl"), None) or _build(cache)
+    cuda = _cuda_toolkit()
+    cache = platformdirs.user_cache_path("xsrl") / "horovod" / (f"{abi}-nccl" if cuda else abi)
+    wheel = next(cache.glob("horovod-*.whl"), None) or _build(cache, cuda)
     _pip("install", "--no-deps", "--force-reinstall", str(wheel))
     return wheel
 
 
-def _build(cache: Path) -> Path:
+def _cuda_toolkit() -> str | None:
+    """Its folder, if there is one and PyTorch was built for CUDA. Horovod decides the same way."""
+    import torch
+    from torch.utils.cpp_extension import CUDA_HOME
+
+    return CUDA_HOME if torch.version.cuda else None
+
+
+def _nccl_settings(cuda: str, scratch: Path) -> dict[str, str]:
+    """Link to the NCCL that came with PyTorch, if any did: a process can load only one."""
+    settings = {
+        "HOROVOD_CUDA_HOME": cuda,
+        "HOROVOD_GPU_OPERATIONS": "NCCL",
+        "HOROVOD_NCCL_LINK": "SHARED",
+    }
+    for library in Path(sysconfig.get_path("platlib")).glob("nvidia/*/lib/libnccl.so.2"):
+        (scratch / "libnccl.so").symlink_to(library)  # the name that CMake looks for
+        headers = library.parents[1] / "include"
+        return settings | {"HOROVOD_NCCL_LIB": str(scratch), "HOROVOD_NCCL_INCLUDE": str(headers)}
+    return settings
+
+
+def _build(cache: Path, cuda: str | None) -> Path:
     if not shutil.which(os.environ.get("CXX", "c++")):
         raise InputError(
             "Horovod needs a C++ compiler. Install one: `sudo apt-get install g++` "
@@ -61,7 +88,8 @@ def _build(cache: Path) -> Path:
         for name, old, new in PATCHES:
             file = source / name
             file.write_text(file.read_text().replace(old, new))
-        _pip("wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", scratch, str(source))
+        gpu = _nccl_settings(cuda, Path(scratch)) if cuda else {}
+        _pip("wheel", "--no-deps", "--no-build-isolation", "-w", scratch, str(source), **gpu)
         built = next(Path(scratch).glob("horovod-*.whl"))
         check_wheel(built)
         storage.copy(str(built), str(cache / built.name))
@@ -88,13 +116,13 @@ def _fetch_source(folder: Path) -> Path:
     return folder / f"horovod-{VERSION}"
 
 
-def _pip(*arguments: str) -> None:
-    # The environment's own CMake comes first: Horovod's build files predate CMake 4.
+def _pip(*arguments: str, **variables: str) -> None:
+    # For the environment's own CMake, whether or not the environment is active.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     jobs = {"MAKEFLAGS": f"-j{os.cpu_count()}"}
     result = subprocess.run(
         [sys.executable, "-m", "pip", *arguments],
-        env=jobs | os.environ | BUILD_SETTINGS | {"PATH": path},
+        env=jobs | variables | os.environ | BUILD_SETTINGS | {"PATH": path},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from tqdm import tqdm
 
-from xsrl_core import storage
+from xsrl_core import log, storage
 from xsrl_core.corpus.records import Sentence
+from xsrl_core.errors import InputError
 from xsrl_core.models import folder
 from xsrl_core.models.analyser import Analyser
 from xsrl_core.models.description import Profile
@@ -29,14 +29,19 @@ from xsrl_train.team import Team
 
 
 class Trainer:
-    def __init__(self, job: Job, team: Team) -> None:
+    def __init__(self, job: Job, team: Team, device: torch.device) -> None:
         self.job, self.team = job, team
-        self.model = start.first_model(job).to(team.take_device())
+        self.model = start.first_model(job).to(device)
         self.labeller = Labeller(self.model, Profile())
         self.learner = Learner(self.model, job.training, job.training.epochs * job.steps_per_epoch)
         self.parameters = self.learner.parameters
         team.copy_from_first({name: p.data for name, p in self.parameters.items()})
         self.progress = checkpoint.restore(job.checkpoint, self.model, self.learner)
+        if len(set(team.gather(self.progress.step))) > 1:
+            raise InputError(
+                f"{job.checkpoint}: the workers see different files. Share the folder."
+            )
+        self.seconds = {"training": 0.0, "waiting_for_data": 0.0}
         self.dev = self._dev_sentences()
         self.saved_at = time.monotonic()
 
@@ -49,7 +54,9 @@ class Trainer:
     def run(self) -> None:
         resumed_at = self.progress.step
         for epoch in range(len(self.progress.history), self.job.training.epochs):
+            started = time.monotonic()
             self._train_epoch(epoch)
+            self.seconds["training"] += time.monotonic() - started
             with self.learner.final_weights():
                 self._review_epoch(epoch)
             self._save_checkpoint()
@@ -62,14 +69,15 @@ class Trainer:
             self.model.load_state_dict(self.progress.best, strict=False)
             folder.save(self.labeller, storage.join(self.job.out, "model"))
             result = {"workers": workers, "resumed_at": resumed_at, "epochs": self.progress.history}
-            storage.write_json(storage.join(self.job.out, RESULT), result)
+            timing = {f"seconds_{name}": round(s, 2) for name, s in self.seconds.items()}
+            storage.write_json(storage.join(self.job.out, RESULT), result | timing)
 
     def _train_epoch(self, epoch: int) -> None:
         job, progress = self.job, self.progress
         done = progress.step - epoch * job.steps_per_epoch
         self.model.train()
         bar = tqdm(
-            reader.epoch_batches(job.rows, _seed(job.seed, epoch), done),
+            self._timed(reader.epoch_batches(job.rows, _seed(job.seed, epoch), done)),
             f"epoch {epoch + 1}/{job.training.epochs}",
             initial=done,
             total=job.steps_per_epoch,
@@ -83,6 +91,13 @@ class Trainer:
             progress.step += 1
             if time.monotonic() - self.saved_at > job.checkpoint_seconds:
                 self._save_checkpoint()
+
+    def _timed(self, batches: Iterator[list[Example]]) -> Iterator[list[Example]]:
+        asked = time.monotonic()
+        for batch in batches:
+            self.seconds["waiting_for_data"] += time.monotonic() - asked
+            yield batch
+            asked = time.monotonic()
 
     def _step(self, batch: list[Example]) -> float:
         """One update, by the gradient of the whole batch however many workers share it."""
@@ -121,7 +136,7 @@ class Trainer:
             figures = ", ".join(
                 f"{k.replace('_', ' ')} {v:.2f}" for k, v in list(entry.items())[1:]
             )
-            print(f"  epoch {epoch + 1}/{self.job.training.epochs}: {figures}", file=sys.stderr)
+            log.say(f"epoch {epoch + 1}/{self.job.training.epochs}: {figures}", **entry)
 
     def _save_checkpoint(self) -> None:
         if self.team.rank == 0:

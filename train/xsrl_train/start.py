@@ -41,7 +41,7 @@ def _encoder(job: Job, vocabulary: Vocabulary) -> Model:
     from xsrl_core.models.encoder import EncoderModel
 
     if job.model:
-        model = folder.load(job.model).model
+        model = folder.load(job.model, device="cpu").model
         assert isinstance(model, EncoderModel)
     else:
         assert job.encoder is not None

@@ -10,6 +10,7 @@ import torch
 
 from xsrl_core import storage
 from xsrl_core.errors import InputError
+from xsrl_core.models import devices
 from xsrl_core.models.cmodel import CModel
 from xsrl_core.models.compact import CompactModel
 from xsrl_core.models.description import FILE, Description, Profile
@@ -57,9 +58,12 @@ def save(labeller: Labeller, folder: str) -> None:
 
 
 def load(
-    folder: str, profile: Profile | None = None, parser: parsers.Parser | None = None
+    folder: str,
+    profile: Profile | None = None,
+    parser: parsers.Parser | None = None,
+    device: str | None = None,
 ) -> Labeller:
-    """The labeller, on the best device; with another profile or parser if one is given."""
+    """The labeller, by default with its own profile and parser, and on the best device."""
     description = Description.read(folder)
     path = storage.join(folder, description.weights_file)
     weights = storage.read_bytes(path)
@@ -74,12 +78,11 @@ def load(
         raise InputError(
             f"{storage.join(folder, FILE)}: does not describe its weights ({error!r:.300})."
         ) from None
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     profile = profile or description.profile
     if model.reads and profile.parser and not parser:
         parsers.version(profile.parser)  # a model may name an installed parser, but no path
         parser = parsers.load(profile.parser)
-    return Labeller(model.to(device), profile, parser)
+    return Labeller(model.to(device or devices.best()), profile, parser)
 
 
 def _empty_model(description: Description, tensors: dict[str, torch.Tensor]) -> Model:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from xsrl_core import storage
 from xsrl_core.errors import InputError
 
 try:
@@ -26,16 +27,16 @@ _NETWORK: dict[str, Any] = {
 
 
 def tokenizer_definition(name: str) -> str:
-    with _loading(name):
+    with _loading(name) as source:
         tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, add_prefix_space=True, trust_remote_code=False
+            source, add_prefix_space=True, trust_remote_code=False
         )
         return tokenizer.backend_tokenizer.to_str()
 
 
 def configuration(name: str) -> dict[str, Any]:
-    with _loading(name):
-        found = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    with _loading(name) as source:
+        found = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
     if found.is_encoder_decoder:
         raise InputError(f"encoder = {name!r}: it has a decoder too. Name one like BERT or XLM-R.")
     return found.to_dict()
@@ -43,8 +44,8 @@ def configuration(name: str) -> dict[str, Any]:
 
 def with_weights(name: str) -> Any:
     config = _inert(configuration(name))
-    with _loading(name):
-        return transformers.AutoModel.from_pretrained(name, config=config, **_NETWORK)
+    with _loading(name) as source:
+        return transformers.AutoModel.from_pretrained(source, config=config, **_NETWORK)
 
 
 def without_weights(settings: dict[str, Any]) -> Any:
@@ -66,9 +67,9 @@ def _inert(settings: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def _loading(name: str) -> Iterator[str]:
     try:
-        yield
+        yield storage.on_disk(name)
     except (OSError, ValueError, AttributeError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(

@@ -8,6 +8,7 @@ from functools import lru_cache
 from importlib import metadata
 from typing import Protocol
 
+from xsrl_core import storage
 from xsrl_core.corpus.records import Sentence
 from xsrl_core.errors import InputError
 from xsrl_core.syntax import tiger
@@ -35,9 +36,10 @@ def load(name: str, stamp: str = "") -> Parser:
     """A file is UDPipe's. `stamp` tells apart the models that one path has held."""
     if name in _installed():
         return Spacy(name)
-    if not os.path.exists(name):  # spaCy would import any package of this name
+    if not storage.exists(name):  # spaCy would import any package of this name
         raise _not_installed(name)
-    return UDPipe(name) if os.path.isfile(name) else Spacy(name)
+    path = storage.on_disk(name)
+    return UDPipe(path) if os.path.isfile(path) else Spacy(path)
 
 
 def _installed() -> set[str]:

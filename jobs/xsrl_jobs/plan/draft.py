@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from xsrl_core.errors import InputError
 from xsrl_core.settings import LabellerSettings, Recipe
 from xsrl_jobs.stage import Annotated, Files, Parser, Stage
 from xsrl_jobs.stages import frames, import_
@@ -61,13 +60,3 @@ class Draft:
         if all(stage.name != new.name for stage in self.stages):
             self.stages.append(new)
         return next(stage for stage in self.stages if stage.name == new.name)
-
-    def until(self, name: str | None) -> list[Stage]:
-        """The stages up to the last one with this name (`align-de`) or of this kind (`align`)."""
-        if name is None:
-            return self.stages
-        ends = [n for n, stage in enumerate(self.stages, 1) if name in (stage.name, stage.kind)]
-        if not ends:
-            names = ", ".join(stage.name for stage in self.stages)
-            raise InputError(f"--until {name}: no such stage. This recipe has: {names}.")
-        return self.stages[: ends[-1]]

@@ -78,10 +78,10 @@ def _train(spark: Spark, pairs: DataFrame, rows: int, settings: Align) -> Counts
 
     blocks = tables.map_batches(pairs.select("english", "tokens"), encode, _BLOCKS).persist()
 
-    def add_up(table: pa.Table) -> pa.Table:
+    def add_up(shard: int, table: pa.Table) -> pa.Table:
         total = Counts.sum(map(Counts.from_bytes, table["counts"].to_pylist()))
         capped = total.capped(settings.max_table_entries).to_bytes()
-        return pa.table([table["shard"][:1], [capped]], schema=_SHARDS)
+        return pa.table([[shard], [capped]], schema=_SHARDS)
 
     def count_all(previous: Counts, use_hmm: bool) -> Counts:
         shared = spark.session.sparkContext.broadcast(previous)
@@ -93,13 +93,8 @@ def _train(spark: Spark, pairs: DataFrame, rows: int, settings: Align) -> Counts
                 shards = [shard.to_bytes() for shard in counts.shards()]
                 yield pa.record_batch([range(SHARDS), shards], schema=_SHARDS)
 
-        totals = (
-            tables.map_batches(blocks, count, _SHARDS)
-            .repartition(spark.partitions, "shard")
-            .groupBy("shard")
-            .applyInArrow(add_up, "shard int, counts binary")
-            .collect()
-        )
+        by_shard = tables.map_batches(blocks, count, _SHARDS).repartition(spark.partitions, "shard")
+        totals = tables.map_groups(by_shard, "shard", add_up, _SHARDS).collect()
         shared.destroy()
         return Counts.sum(Counts.from_bytes(bytes(row.counts)) for row in totals)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from xsrl_core import storage
 from xsrl_core.corpus import formats
 from xsrl_core.corpus.records import common_roles, short_role
@@ -49,7 +47,7 @@ def run(
         roles=roles,
         role_threshold=role_threshold,
         only_verbal=only_verbal,
-        parser=None if os.path.exists(parser or "") else parser,
+        parser=None if parser and storage.exists(parser) else parser,
         lexicon=words,
         frames={
             roleset: frame.model_copy(update={"verbs": [], "other_words": []})

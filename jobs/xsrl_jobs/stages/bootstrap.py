@@ -26,12 +26,12 @@ def run(
     keep_projected: bool = False,
 ) -> Figures:
     """`best` is a share of the bank. With no `model` yet, the rest is left out."""
-    path = model_folder(model) if model else None
+    path, device = model_folder(model) if model else None, attempt.spark.device
 
     def prepare(rows: Iterator[tables.Row]) -> Iterator[tables.Row]:
         from xsrl_core.models import folder
 
-        codec, labeller = schemas.codec(), folder.load(path) if path else None
+        codec, labeller = schemas.codec(), folder.load(path, device=device()) if path else None
         for some in batches(rows, tables.ROWS_PER_BATCH):
             sentences: list[Sentence] = [codec.validate_python(row) for row in some]
             rest = [s for s, row in zip(sentences, some, strict=True) if row["complete"] < least]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 
@@ -53,7 +54,7 @@ def run(attempt: Attempt, language: str, dumps: Files, documents: Files) -> Figu
     try:
         tables.write(reduce(lambda a, b: a.union(b), frames), attempt.path("pages"))
     except (PySparkException, Py4JJavaError) as error:
-        if "InputError" not in str(error):
+        if re.search("BZip2|while reading file", str(error)):
             _find_damage(dumps)
         raise
 

@@ -61,7 +61,7 @@ def _titles(spark: Spark, sitelinks: Output | None, language: str) -> Bitext:
         )
         differing = english.join(target, "item", "inner").where("english != target")
         shortest = differing.orderBy(F.length("english"), "item", "english", "target").limit(SAMPLE)
-        pairs = shortest.toArrow().to_pylist()
+        pairs = tables.to_arrow(shortest).to_pylist()
     sides = (
         pa.array([tokenizer.for_language(code)(pair[name]) for pair in pairs], schemas.WORDS)
         for code, name in (("en", "english"), (language, "target"))

@@ -68,7 +68,7 @@ def _count(pairs: DataFrame) -> Counts:
 
     spellings = tables.map_rows(pairs.groupBy("word", "other").count(), normalized, _PAIRS)
     totals = spellings.groupBy("word", "other").agg(F.sum("count").alias("count"))
-    commonest = totals.orderBy(F.desc("count"), "word", "other").limit(MAX_PAIRS).toArrow()
+    commonest = tables.to_arrow(totals.orderBy(F.desc("count"), "word", "other").limit(MAX_PAIRS))
     return list(zip(*commonest.to_pydict().values(), strict=True))
 
 

@@ -140,7 +140,7 @@ def _dictionaries(
 
     def collect(frame: DataFrame, *order: F.Column | str) -> tuple[Items, int]:
         cut = max(frame.count() - settings.max_names, 0)
-        table = (frame.orderBy(*order).limit(settings.max_names) if cut else frame).toArrow()
+        table = tables.to_arrow(frame.orderBy(*order).limit(settings.max_names) if cut else frame)
         return Items(table[0].to_pylist(), table["item"].to_numpy()), cut
 
     by_name, names_cut = collect(names, F.desc("count"), "name")

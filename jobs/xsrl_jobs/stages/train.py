@@ -16,6 +16,7 @@ from xsrl_train.job import RESULT, Job
 
 VERSION = 3
 
+CHECKPOINT = "checkpoint.safetensors"
 MAX_EPOCHS = 100  # that `least_steps` may call for
 
 
@@ -53,10 +54,14 @@ def run(
         seed=seed,
         out=attempt.folder,
         # Beside the attempts, so that the next one finds it.
-        checkpoint=storage.join(attempt.home, "checkpoint.safetensors"),
+        checkpoint=storage.join(attempt.home, CHECKPOINT),
         progress_bars=sys.stderr.isatty(),
     )
-    storage.write_json(attempt.path("job.json"), job.model_dump())
-    attempt.spark.release()
-    workers.train(attempt.path("job.json"), attempt.spark.settings.workers)
+    path, spark = attempt.path("job.json"), attempt.spark
+    storage.write_json(path, job.model_dump())
+    if spark.settings.launcher == "spark":
+        workers.in_spark(path, spark.settings, spark.session.sparkContext)
+    else:
+        spark.release()
+        workers.in_processes(path, spark.settings)
     return {"rows": encoded.figures["rows"]} | storage.read_json(attempt.path(RESULT))
