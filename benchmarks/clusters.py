@@ -90,7 +90,7 @@ def main() -> None:
     subprocess.run([sys.executable, "-m", "xsrl_jobs", *run, out / "local"], check=True)
     packing.write(str(archive := out / "xsrl.tar.gz"))
 
-    for home in options.homes:
+    for home in map(Path.resolve, options.homes):
         [core] = home.glob("jars/spark-core_*.jar")
         version, started = core.stem.rpartition("-")[2], time.monotonic()
         with standalone(out / f"cluster-{version}", home) as submit:

@@ -15,6 +15,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -49,10 +50,13 @@ def kill_one(*words: str) -> Callable[[psutil.Process], None]:
     """Kills the newest process that we started and whose command has these words, in order."""
 
     def strike(_: psutil.Process) -> None:
-        ours = psutil.Process().children(recursive=True)
-        commands = {p: "\0".join(p.as_dict(["cmdline"])["cmdline"] or ()) for p in ours}
-        found = [p for p, command in commands.items() if "\0".join(words) in command]
-        max(found, key=lambda p: p.pid).kill()
+        for _ in range(600):  # it may still have to start
+            ours = psutil.Process().children(recursive=True)
+            commands = {p: "\0".join(p.as_dict(["cmdline"])["cmdline"] or ()) for p in ours}
+            if found := [p for p, command in commands.items() if "\0".join(words) in command]:
+                return max(found, key=psutil.Process.create_time).kill()
+            time.sleep(0.1)
+        raise LookupError(f"no process has {words}")
 
     return strike
 
@@ -150,9 +154,8 @@ def mixed_faults(run: Path, seconds: dict[str, float], draw: random.Random, can_
         faults[stage] = Fault("fill the disk", 0.2, partial(fill, ballast), ballast.unlink)
     on_spark = "import", "extract", "link", "pair", "learn", "label", "transfer", "encode", "parse"
     for stage in sorted(s for s in seconds.keys() - faults.keys() if s.startswith(on_spark)):
-        if stage != "import-en":  # there is no executor yet
-            delay = draw.uniform(0, 0.9) * seconds[stage]
-            faults[stage] = Fault("kill -9 an executor", delay, kill_executor)
+        delay = draw.uniform(0, 0.9) * seconds[stage]
+        faults[stage] = Fault("kill -9 an executor", delay, kill_executor)
     return faults
 
 
@@ -183,7 +186,8 @@ def main() -> None:
         s: Fault("kill -9 the driver", draw.uniform(0, 0.9) * seconds[s], kill_driver)
         for s in stages
     }
-    report(endure([*xsrl, *run, folder], folder, kills), folder)
+    if not (folder / "summary.json").exists():  # this half is kept if the other is tried again
+        report(endure([*xsrl, *run, folder], folder, kills), folder)
 
     folder = (options.small_disk or out).resolve() / "mixed"
     faults = mixed_faults(folder, seconds, draw, can_fill=bool(options.small_disk))

@@ -114,3 +114,10 @@ def test_a_later_format_is_refused(root):
     storage.write_json(f"{root}/manifest.json", {"format": 99})
     with pytest.raises(InputError, match="format version 99"):
         Output.open(root)
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_a_file_with_damage_inside_is_refused(write, suffix):
+    whole = CODECS[suffix].compress(b"".join(b"%d\n" % n**3 for n in range(9000)))
+    with pytest.raises(InputError, match=r"a\.\w+"):
+        list(storage.lines(write(f"a.{suffix}", whole[:12] + b"\xff" * 99 + whole[111:])))

@@ -11,6 +11,7 @@ import lzma
 import os
 import re
 import shutil
+import sys
 import tempfile
 import uuid
 import zipfile
@@ -30,10 +31,23 @@ from isal import isal_zlib
 
 from xsrl_core.errors import RESUME, InputError, RunError, at_line, truncated
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 MAX_LINE_BYTES = 16 << 20
 DRAFT = re.compile(r"\.[0-9a-f]{32}\.draft")
 # A password before the host, or a signed query.
 _CREDENTIALS = re.compile(r"(\w+)://(?:[^/@:]*:(?!\d+/)[^@]*@|.*\?.*=)")
+_UNREADABLE: tuple[Any, ...] = (
+    OSError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zstd.ZstdError,
+)
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
@@ -195,7 +209,7 @@ def reading(path: str) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: no such file. Check the path.") from None
     except EOFError:
         raise truncated(path) from None
-    except (OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except _UNREADABLE as error:
         raise InputError(
             f"{path}: cannot be read ({error}). Check that it is a whole file of the kind "
             "that its name says."

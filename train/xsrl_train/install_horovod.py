@@ -27,6 +27,12 @@ PATCHES = (
     ("horovod/torch/CMakeLists.txt", "CMAKE_CXX_STANDARD 14", "CMAKE_CXX_STANDARD 20"),
     ("third_party/gloo/CMakeLists.txt", "-std=c++11", "-std=c++17"),
     ("horovod/common/ops/cuda/CMakeLists.txt", "CUDA_STANDARD 11", "CUDA_STANDARD 17"),
+    # An unused template assigns to it, which GCC 14 and later notice.
+    (
+        "third_party/flatbuffers/include/flatbuffers/stl_emulation.h",
+        "const size_type count_;",
+        "size_type count_;",
+    ),
     ("setup.py", "'RelWithDebInfo'", "'Release'"),  # its debugging symbols would be most of it
 )
 BUILD_SETTINGS = {
@@ -35,8 +41,8 @@ BUILD_SETTINGS = {
     "HOROVOD_WITHOUT_MPI": "1",
     "HOROVOD_WITHOUT_TENSORFLOW": "1",
     "HOROVOD_WITHOUT_MXNET": "1",
-    # Newer libstdc++ no longer includes this header on Gloo's behalf.
-    "CXXFLAGS": "-include cstdint",
+    # Newer libstdc++ no longer includes these headers on Gloo's and Horovod's behalf.
+    "CXXFLAGS": "-include cstdint -include stdexcept -include string",
     # CMake 4 refuses the old versions that Gloo and FlatBuffers ask for.
     "CMAKE_POLICY_VERSION_MINIMUM": "3.5",
 }
@@ -129,4 +135,7 @@ def _pip(*arguments: str, **variables: str) -> None:
         check=False,
     )
     if result.returncode:
-        raise InputError(f"`pip {arguments[0]}` failed for Horovod:\n{result.stdout[-4000:]}")
+        # The cause comes before setuptools' own long trace.
+        output = result.stdout.rpartition("Traceback (most recent")[0] or result.stdout
+        hint = "\nCheck that CUDA_HOME names the CUDA toolkit." if variables else ""
+        raise InputError(f"`pip {arguments[0]}` failed for Horovod:\n{output[-4000:]}{hint}")
