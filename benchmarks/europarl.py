@@ -1,6 +1,8 @@
 """Ingest, align and filter at Europarl's size and at a tenth of it: time and the driver's memory.
 
-python benchmarks/europarl.py --out runs/europarl [--set KEY=VALUE]...
+python benchmarks/europarl.py --out runs/europarl [--standalone]
+
+In local mode the driver's JVM is the executor too. With --standalone, two executors are apart.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
 
+import clusters
 import psutil
 from runs import DATA
 
@@ -44,15 +47,16 @@ def write_pairs(path: Path, size: int) -> int:
     return len(types)
 
 
-def measure(arguments: list) -> dict:
-    """In local mode the JVM is the executor too, and the Python workers are not the driver."""
+def measure(command: list, **options) -> dict:
+    """The driver is a Python process and a JVM, and one of them starts the other."""
     started, peaks = time.monotonic(), Counter[str]()
-    run = psutil.Popen([sys.executable, "-m", "xsrl_jobs", *arguments])
+    run = psutil.Popen(command, **options)
     while run.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            own, java = run.memory_info().rss, sum(p.memory_info().rss for p in run.children())
-            everything = own + sum(p.memory_info().rss for p in run.children(recursive=True))
-            peaks |= Counter(python=own, java=java, driver=own + java, everything=everything)
+            now = Counter[str]()
+            for process in run, *run.children():
+                now["java" if process.name() == "java" else "python"] += process.memory_info().rss
+            peaks |= now + Counter(driver=now.total())
         time.sleep(0.5)
     assert not run.returncode
     gigabytes = {f"{name}_gb": round(peak / 1e9, 2) for name, peak in peaks.items()}
@@ -63,7 +67,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--sizes", type=int, nargs="+", default=[200_000, 2_000_000])
-    options, settings = parser.parse_known_args()
+    parser.add_argument("--standalone", action="store_true")
+    options = parser.parse_args()
     for size in options.sizes:
         (folder := options.out / str(size)).mkdir(parents=True)
         types = write_pairs(folder / "pairs.tsv", size)
@@ -72,7 +77,23 @@ def main() -> None:
         (recipe := folder / "recipe.toml").write_text(
             "english.train = 'en.jsonl'\ntargets.de.pairs = 'pairs.tsv'"
         )
-        figures = measure(["run", recipe, "--out", folder / "run", "--stage", "filter", *settings])
+        run = ["run", recipe, "--out", folder / "run", "--stage", "filter"]
+        if options.standalone:
+            with clusters.standalone(folder / "cluster") as submit:
+                python = "--conf", f"spark.pyspark.python={sys.executable}"
+                quiet = "--conf", "spark.log.level=WARN"
+                command = [
+                    *submit,
+                    "--driver-memory",
+                    "600m",
+                    *python,
+                    *quiet,
+                    clusters.SUBMIT,
+                    *run,
+                ]
+                figures = measure(command, env=clusters.environment())
+        else:
+            figures = measure([sys.executable, "-m", "xsrl_jobs", *run])
         print(json.dumps({"pairs": size, "types": types, **figures}), flush=True)
 
 

@@ -30,6 +30,9 @@ _EVERYWHERE: dict[str, Any] = {
     # A row may be a whole article, so batches are bounded in bytes, or kept short.
     "spark.sql.execution.arrow.maxBytesPerBatch": 8 << 20,
     "spark.sql.parquet.columnarReaderBatchSize": 1024,
+    "spark.sql.inMemoryColumnarStorage.batchSize": 1024,
+    # Each task that writes or reads holds a whole row group, beyond what Spark keeps count of.
+    "spark.hadoop.parquet.block.size": 16 << 20,
 }
 _WITHOUT_SUBMIT = {
     "spark.master": "local[*]",
@@ -146,6 +149,11 @@ def as_one_message() -> Iterator[None]:
             ) from None
         if isinstance(error, PythonException) and "Traceback" in text:
             raise  # a fault in xsrl, whose report needs the trace
+        if re.search(r"OutOfMemoryError|SparkContext was shut down|dagScheduler\(\)", text):
+            raise RunError(
+                "Spark stopped, as it does when it runs out of memory. Raise spark.executor.memory "
+                f"or, in local mode, spark.driver.memory. {RESUME}"
+            ) from error
         causes = re.findall(r"^(?:: |Caused by: )(.*)", text, re.MULTILINE) or text.splitlines()
         first_and_last = " Caused by: ".join(
             dict.fromkeys(c[:500] for c in causes[:1] + causes[-1:])

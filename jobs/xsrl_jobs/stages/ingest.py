@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import pyarrow as pa
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from xsrl_core import storage
 from xsrl_core.alignment import link_files
 from xsrl_core.corpus import parallel, schemas, screening
 from xsrl_core.corpus.held_out import HeldOut
@@ -19,6 +21,8 @@ from xsrl_jobs import tables
 from xsrl_jobs.stage import Attempt, Figures, Files
 
 VERSION = 1
+
+BYTES_PER_PAIR = 200  # between a plain file's and a compressed one's
 
 _LINES = pa.schema(
     {
@@ -61,10 +65,12 @@ def run(
             yield row | {"reason": reason}
 
     lines = tables.from_each(session, list(zip(corpora, links, strict=True)), _read, _LINES)
-    pairs = tables.map_rows(lines.repartition(attempt.spark.partitions), tokenize, _TOKENIZED)
+    size = sum(storage.stamp(file)[1] for corpus in corpora for file in corpus)
+    tasks = attempt.spark.partitions_for(size // BYTES_PER_PAIR)
+    pairs = tables.map_rows(lines.repartition(tasks), tokenize, _TOKENIZED)
     if labelled and not any(links):
         pairs = _adopt_tokens(pairs, tables.read(session, labelled.table("train")))
-    pairs = _deduplicate_and_sample(pairs, settings.sample).persist()
+    pairs = _deduplicate_and_sample(pairs, settings.sample, tasks).persist(StorageLevel.DISK_ONLY)
 
     dropped = tables.count_by(pairs, "reason")
     rows = dropped.pop(None, 0)
@@ -110,13 +116,12 @@ def _adopt_tokens(pairs: DataFrame, labelled: DataFrame) -> DataFrame:
     )
 
 
-def _deduplicate_and_sample(pairs: DataFrame, share: float) -> DataFrame:
+def _deduplicate_and_sample(pairs: DataFrame, share: float, tasks: int) -> DataFrame:
     copies = Window.partitionBy("id").orderBy(F.col("reason").asc_nulls_first(), "file", "line")
     reason = F.coalesce(
         "reason",
         F.when(F.row_number().over(copies) > 1, "duplicate"),
         F.when(~tables.in_sample(share, "ingest", "id"), "not_in_sample"),
     )
-    return pairs.withColumn("id", tables.content_id("english", "tokens")).withColumn(
-        "reason", reason
-    )
+    named = pairs.withColumn("id", tables.content_id("english", "tokens"))
+    return named.repartition(tasks, "id").withColumn("reason", reason)
