@@ -15,7 +15,7 @@ from xsrl_core.settings import Cluster
 from xsrl_train.relay import Relay
 
 WORKERS_PER_CORE = 2
-_CYCLE_MS = "1"  # how often Horovod looks for a message to send
+_CYCLE_MS = "5"  # how often Horovod looks for a message: any oftener, and it takes a core's time
 
 
 def check(cluster: Cluster) -> None:
