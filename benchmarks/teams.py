@@ -10,6 +10,7 @@ import json
 import os
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from xsrl_core.settings import Cluster
@@ -42,6 +43,9 @@ def main() -> None:
     job = json.loads(options.job.read_text())
     job["training"]["epochs"] = options.epochs or job["training"]["epochs"]
     print("one", json.dumps(alone := measure(job, Cluster())), flush=True)
+    with ThreadPoolExecutor() as pool:  # what the machine allows: two jobs that never speak
+        apart = max(r["seconds_training"] for r in pool.map(measure, [job] * 2, [Cluster()] * 2))
+    print(f"at best {2 * alone['seconds_training'] / apart:.2f}", flush=True)
     for launcher in options.launchers:
         two = measure(job, Cluster(workers=2, launcher=launcher))
         speed_up = round(alone["seconds_training"] / two["seconds_training"], 2)

@@ -16,7 +16,7 @@ from xsrl_core.errors import InputError
 PACKAGES = "xsrl_core", "xsrl_jobs", "xsrl_train"
 # Spark brings its own, which must match the cluster. The rest only build and check xsrl.
 LEFT_OUT = {"pyspark", "py4j", "cmake", "mypy", "pip", "ruff"}
-# Two thirds of the files, which each executor would have to unpack.
+# Thousands of files, which each executor would have to unpack.
 _NOT_RUN = {".a", ".cuh", ".h", ".hpp", ".pyc", ".pyi"}
 # Compiled libraries fit one minor version of Python, so the executor must have that one.
 LAUNCHER = """#!/bin/sh
